@@ -1,0 +1,152 @@
+"""Adds the ascend handler to containerd's own config.toml."""
+
+from typing import Any
+
+from . import engine_handlers as handlers
+from . import toml_text
+from .engine_edit import HANDLER, Edit, kept_default
+from .errors import ProvisionError
+from .toml_text import Table, merged, table_at
+
+_CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime")
+# From this release on, an import's plugin settings are merged. Before, they replace the plugin's whole section.
+_MERGES_IMPORTS = (2, 1)
+
+
+def edit(engine: dict[str, Any], binary: str) -> Edit:
+    path, text = engine["path"], engine["text"] or ""
+    release = handlers.release(engine.get("version", ""))
+    document = toml_text.parse(text, path)
+    _refuse_unusable(document, path)
+    changes = _version_to_add(document, release, path)
+    keys = handlers.section_keys(document | changes, path)
+    own = table_at(document, keys)
+    effective = _effective_section(engine)
+    current = merged(effective, own)
+    for section in (own, effective):
+        handlers.refuse_foreign_handler(section, binary, path)
+    foreign = handlers.foreign_default(current, binary) or handlers.foreign_default(effective, binary)
+    note = kept_default(foreign) if foreign else ""
+
+    imported = bool(document.get("imports") and effective)
+    if (
+        imported
+        and handlers.handler(effective, HANDLER)
+        and (foreign or effective.get("default_runtime_name") == HANDLER)
+    ):
+        return Edit(path, text, False, note, text)
+    if imported:
+        _refuse_overriding_imports(document, own, effective, release, path)
+    section = _section_changes(own, current, binary, keeps_default=bool(foreign))
+    if section:
+        changes["plugins"] = {keys[1]: {keys[2]: section}}
+    edited = toml_text.update(text, changes)
+    if changes and toml_text.parse(edited, f"The edited copy of {path}") != merged(document, changes):
+        raise ProvisionError(f"{path} is laid out in a way that cannot be edited safely. Add {HANDLER} to it yourself.")
+    return Edit(path, edited, edited != text, note, edited)
+
+
+def _refuse_unusable(document: Table, path: str) -> None:
+    if any(plugin in _CRI_PLUGINS for plugin in document.get("disabled_plugins", ())):
+        raise ProvisionError(
+            f"{path} turns the CRI plugin off in disabled_plugins, as Docker's containerd.io package does, so no pod "
+            "runs on this containerd. For Kubernetes, remove that entry and restart containerd. If the containers "
+            "are Docker's, configure Docker instead."
+        )
+    if any(table_at(document, ("plugins", plugin)).get("systemd_cgroup") for plugin in _CRI_PLUGINS):
+        raise ProvisionError(
+            f"{path} sets systemd_cgroup, which works only with containerd's retired v1 shim. Remove it, and give "
+            f'runc runtime_type = "{handlers.RUNC_SHIM}" and the option SystemdCgroup = true.'
+        )
+
+
+def _version_to_add(document: Table, release: tuple[int, ...], path: str) -> Table:
+    """A file without a version is version 1. It gets a current one only if that changes nothing that it says."""
+    if "version" in document:
+        return {}
+    names = [
+        *table_at(document, ("plugins",)),
+        *document.get("disabled_plugins", ()),
+        *document.get("required_plugins", ()),
+    ]
+    if document.get("imports") or any(str(name).startswith("io.containerd.") for name in names):
+        raise ProvisionError(
+            f"{path} has no version line but uses imports or the plugin names of a later version, so it is unclear "
+            "which of its settings apply. Put version = 2 at its top, check the result with "
+            "`containerd config dump`, and restart containerd."
+        )
+    return {} if names else {"version": 3 if release >= (2,) else 2}
+
+
+def _effective_section(engine: dict[str, Any]) -> Table:
+    source = "The output of `containerd config dump`"
+    document = toml_text.parse(engine.get("effective", ""), source)
+    return _without_blanks(table_at(document, handlers.section_keys(document, source)))
+
+
+def _without_blanks(table: Table) -> Table:
+    """A dump spells out every unset field, and those need not be copied into the user's file."""
+    pruned = {key: _without_blanks(value) if isinstance(value, dict) else value for key, value in table.items()}
+    return {key: value for key, value in pruned.items() if value or key == "SystemdCgroup"}
+
+
+def _refuse_overriding_imports(
+    document: Table, own: Table, effective: Table, release: tuple[int, ...], path: str
+) -> None:
+    """The imported files are not at hand, so their effect is read from how the dump differs from the file."""
+    default, effective_default = own.get("default_runtime_name") or "runc", effective.get("default_runtime_name")
+    overridden = default == HANDLER and effective_default == "runc"
+    if release < _MERGES_IMPORTS:
+        names, effective_names = (set(table_at(section, ("runtimes",))) - {"runc"} for section in (own, effective))
+        options, effective_options = (
+            {key: value for key, value in table_at(section, ("runtimes", "runc", "options")).items() if value}
+            for section in (own, effective)
+        )
+        overridden = default != effective_default or names != effective_names or options != effective_options
+    if overridden:
+        raise ProvisionError(
+            f"{path} imports {', '.join(document['imports'])}, where the CRI plugin is configured too, and that "
+            f"would override the runtime {HANDLER}. Move those settings into {path}, or add the runtime there."
+        )
+
+
+def _section_changes(own: Table, current: Table, binary: str, keeps_default: bool) -> Table:
+    runtimes: Table = {}
+    # containerd 1.x drops its built-in runc as soon as the file names any runtime.
+    runc = handlers.handler(current, "runc")
+    if not handlers.handler(own, HANDLER) and (runc or not own.get("runtimes")):
+        complete = merged(runc, {"runtime_type": runc.get("runtime_type") or handlers.RUNC_SHIM})
+        if not handlers.handler(own, "runc").get("runtime_type"):
+            runtimes["runc"] = _lacking(handlers.handler(own, "runc"), complete)
+    runtimes[HANDLER] = _handler_changes(handlers.handler(own, HANDLER), handlers.ascend_handler(current, binary))
+    changes: Table = _without_empty_tables({"runtimes": _without_empty_tables(runtimes)})
+    if not keeps_default and own.get("default_runtime_name") != HANDLER:
+        changes["default_runtime_name"] = HANDLER
+    return changes
+
+
+def _handler_changes(existing: Table, wanted: Table) -> Table:
+    if not existing:
+        return _without_empty_tables(wanted)
+    # An existing handler keeps its own values, except the cgroup driver: pods fail unless that is the kubelet's.
+    changes = _lacking(existing, _without_blanks(wanted))
+    changes.get("options", {}).pop("SystemdCgroup", None)
+    systemd = wanted["options"].get("SystemdCgroup")
+    if systemd is not None and existing["options"].get("SystemdCgroup", False) != systemd:
+        changes = merged(changes, {"options": {"SystemdCgroup": systemd}})
+    return _without_empty_tables(changes)
+
+
+def _without_empty_tables(table: Table) -> Table:
+    return {key: value for key, value in table.items() if value != {}}
+
+
+def _lacking(existing: Table, wanted: Table) -> Table:
+    """The part of `wanted` for which `existing` has no value."""
+    nested = {
+        key: _lacking(table_at(existing, (key,)), value) for key, value in wanted.items() if isinstance(value, dict)
+    }
+    plain = {
+        key: value for key, value in wanted.items() if key not in nested and existing.get(key, "") == "" and value != ""
+    }
+    return plain | {key: value for key, value in nested.items() if value}

@@ -1,0 +1,76 @@
+"""Adds the ascend runtime to Docker's daemon.json, and leaves the rest of the text as it was."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .engine_edit import HANDLER, Edit, foreign_handler, kept_default, line_end
+from .errors import ProvisionError
+
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+
+
+def edit(engine: dict[str, Any], binary: str) -> Edit:
+    path, old = engine["path"], engine["text"] or ""
+    text = old if old.strip() else "{}\n"
+    config = _parse(text, path)
+    runtimes = config.get("runtimes") or {}
+    if HANDLER in runtimes:
+        found = runtimes[HANDLER].get("path") if isinstance(runtimes[HANDLER], dict) else None
+        if found != binary:
+            raise foreign_handler(path, found, binary)
+    elif runtimes:
+        text = _set(text, _spans(text, text.index("{"))["runtimes"][0], HANDLER, {"path": binary}, depth=2)
+    else:
+        text = _set(text, text.index("{"), "runtimes", {HANDLER: {"path": binary}}, depth=1)
+    default = config.get("default-runtime") or "runc"
+    note = ""
+    if default == "runc":
+        text = _set(text, text.index("{"), "default-runtime", HANDLER, depth=1)
+    elif default != HANDLER:
+        note = f"{kept_default(default)} With `docker run`, pass --runtime={HANDLER}."
+    return Edit(path, text, text != old, note, text)
+
+
+def _parse(text: str, path: str) -> dict[str, Any]:
+    try:
+        config = json.loads(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise ProvisionError(
+            f"{path} is not valid JSON at line {error.lineno}: {error.msg}. Correct it and run again."
+        ) from error
+    if not isinstance(config, dict) or not isinstance(config.get("runtimes") or {}, dict):
+        raise ProvisionError(f'{path} must hold a JSON object, and "runtimes" in it too. Correct it and run again.')
+    return config
+
+
+def _values(text: str, opening: int) -> Iterator[tuple[Any, int, int]]:
+    """The keys and values, in turn, of the object that opens at that position, each with its start and end."""
+    end = opening + 1
+    while (gap := _BETWEEN_VALUES.match(text, end)) and text[gap.end()] != "}":
+        value, end = json.JSONDecoder().raw_decode(text, gap.end())
+        yield value, gap.end(), end
+
+
+def _spans(text: str, opening: int) -> dict[str, tuple[int, int]]:
+    values = list(_values(text, opening))
+    return {key: (start, end) for (key, _, _), (_, start, end) in zip(values[::2], values[1::2], strict=True)}
+
+
+def _set(text: str, opening: int, key: str, value: object, depth: int) -> str:
+    first_indent = re.search(r'\n([ \t]+)"', text)
+    step = first_indent[1] if first_indent else "  "
+    new_line = line_end(text) + step * depth
+    written = json.dumps(value, indent=step).replace("\n", new_line)
+    spans = _spans(text, opening)
+    if key in spans:
+        start, end = spans[key]
+        return text[:start] + written + text[end:]
+    member = f"{new_line}{json.dumps(key)}: {written}"
+    if not spans:
+        return (
+            text[: opening + 1] + member + ("" if text[opening + 1] in "\r\n" else line_end(text)) + text[opening + 1 :]
+        )
+    last = max(end for _, end in spans.values())
+    return f"{text[:last]},{member}{text[last:]}"

@@ -1,0 +1,76 @@
+"""The runtime handlers in containerd's configuration, whichever file holds it."""
+
+import re
+from pathlib import PurePosixPath
+
+from .engine_edit import HANDLER, foreign_handler
+from .errors import ProvisionError
+from .toml_text import Keys, Table, merged, table_at
+
+RUNC_SHIM = "io.containerd.runc.v2"
+
+# The CRI plugin's name, by the file's version.
+_PLUGINS = {
+    1: "cri",
+    2: "io.containerd.grpc.v1.cri",
+    3: "io.containerd.cri.v1.runtime",
+    4: "io.containerd.cri.v1.runtime",
+}
+
+
+def release(version_text: str) -> tuple[int, ...]:
+    """The numbers in the output of `containerd --version`; empty if unknown."""
+    found = re.search(r"([0-9]+)\.([0-9]+)\.([0-9]+)", version_text)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def section_keys(document: Table, path: str) -> Keys:
+    """Where the document keeps its runtimes and the name of the default one."""
+    version = document.get("version", 1)
+    if not isinstance(version, int) or version not in _PLUGINS:
+        raise ProvisionError(
+            f"{path} has version = {version!r}, and only 1 to {max(_PLUGINS)} are known. Correct it, or add the "
+            f"runtime {HANDLER} yourself."
+        )
+    return "plugins", _PLUGINS[version], "containerd"
+
+
+def handler(section: Table, name: str) -> Table:
+    return table_at(section, ("runtimes", name))
+
+
+def program(runtime: Table) -> str:
+    return str(table_at(runtime, ("options",)).get("BinaryName", ""))
+
+
+def refuse_foreign_handler(section: Table, binary: str, path: str) -> None:
+    existing = handler(section, HANDLER)
+    if existing and program(existing) != binary:
+        raise foreign_handler(path, program(existing), binary)
+
+
+def foreign_default(section: Table, binary: str) -> str:
+    """The default runtime if somebody chose it, or else empty."""
+    # In containerd 1.x this older table outranks default_runtime_name.
+    older = table_at(section, ("default_runtime",))
+    if older.get("runtime_type") and program(older) != binary:
+        return "the one in the default_runtime table"
+    name = section.get("default_runtime_name") or "runc"
+    if name not in ("runc", HANDLER):
+        return str(name)
+    wrapped = program(handler(section, name))
+    if wrapped and wrapped != binary and PurePosixPath(wrapped).name != "runc":
+        return f"{name}, which runs {wrapped}"
+    return ""
+
+
+def ascend_handler(section: Table, binary: str) -> Table:
+    """runc's handler with the other binary. Where runc has none, the default one serves if it uses runc's shim."""
+    model = handler(section, "runc")
+    if not model:
+        default = handler(section, str(section.get("default_runtime_name")))
+        model = default if default.get("runtime_type") == RUNC_SHIM else {}
+    # Only the runc shims read BinaryName. Huawei's older installers move runc to a shim that does not.
+    shim = str(model.get("runtime_type", ""))
+    shim = shim if shim.startswith("io.containerd.runc.") else RUNC_SHIM
+    return merged(model, {"runtime_type": shim, "options": {"BinaryName": binary}})
