@@ -20,6 +20,8 @@ def edit(engine: dict[str, Any], binary: str) -> Edit:
     _refuse_unusable(document, path)
     changes = _version_to_add(document, release, path)
     keys = handlers.section_keys(document | changes, path)
+    if document.get("version", 1) >= 3 and () < release < (2,):
+        raise ProvisionError(f"{path} is written for containerd 2, and 1.x ignores its runtimes. Use version = 2.")
     own = table_at(document, keys)
     effective = _effective_section(engine)
     current = merged(effective, own)

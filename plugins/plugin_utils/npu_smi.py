@@ -102,7 +102,8 @@ def _plain(text: str) -> str:
             f"The output has {len(text)} characters, more than the {MAX_CHARACTERS} that npu-smi could print",
             "Pass the output of one npu-smi call.",
         )
-    return _ANSI.sub("", text).removeprefix("\ufeff")
+    # A table copied from a web page has no-break spaces.
+    return _ANSI.sub("", text).removeprefix("\ufeff").replace("\xa0", " ")
 
 
 def _search(pattern: re.Pattern[str], text: str) -> str:

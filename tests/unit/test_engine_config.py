@@ -28,7 +28,7 @@ def default(section, name):
 
 
 def engine(text, kind="containerd", **more):
-    basics = {"kind": kind, "version": "containerd 1.7.27", "path": "/etc/e/config.toml", "text": text}
+    basics = {"kind": kind, "version": "", "path": "/etc/e/config.toml", "text": text}
     return {**basics, "effective": "", "templates": {}, **more}
 
 
@@ -172,6 +172,11 @@ def test_refusals(text, message):
     with pytest.raises(ProvisionError, match=message):
         add_ascend_runtime(engine(text), BINARY)
     assert not has_ascend_runtime(engine(text), BINARY)
+
+
+def test_containerd_1_does_not_read_version_3():
+    with pytest.raises(ProvisionError, match="written for containerd 2"):
+        add_ascend_runtime(engine("version = 3\n", version="containerd 1.7.27"), BINARY)
 
 
 IMPORTING = "version = 2\nimports = ['/etc/e/conf.d/*.toml']\n"

@@ -81,6 +81,7 @@ def test_any_layout_is_read_by_its_header(chips, labels, height, per_cell, width
         TABLE.replace("OK", "\x1b[1;32mOK\x1b[0m"),
         "+ npu-smi info\n| a motd\nDrvMngGetConsoleLogLevel failed. (ret=4)\n" + TABLE + "$ ",
         TABLE.replace("\n", "\n    "),
+        TABLE.replace(" ", "\xa0"),
     ],
 )
 def test_a_table_however_it_arrives(text):
