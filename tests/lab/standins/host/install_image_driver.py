@@ -8,7 +8,9 @@ from ascend import driver_tree, kernel, node
 TREE = Path("/var/lib/Ascend/driver")
 
 (version,) = sys.argv[1:]
-if driver_tree.read_pairs(TREE / "version.info").get("Version") != version or not kernel.loaded():
+is_new = driver_tree.read_pairs(TREE / "version.info").get("Version") != version
+needs_reboot = is_new and node.fault("driver_needs_reboot")
+if is_new or not kernel.loaded():
     node.record("install_image_driver", [version])
     for folder in ("/var/lib/ascend", "/home/bios/driver", "/run/ascend"):
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -16,5 +18,5 @@ if driver_tree.read_pairs(TREE / "version.info").get("Version") != version or no
     driver_tree.write_version(TREE, version)
     driver_tree.update_info(Driver_Install_Path_Param=TREE.parent, Driver_Install_For_All="yes")
     # A loaded driver stays until the node reboots.
-    if not kernel.loaded():
+    if not (kernel.loaded() or needs_reboot):
         kernel.load(version, TREE)

@@ -10,7 +10,7 @@ from pathlib import Path
 from . import board, driver_tree, kernel, node
 
 ACCOUNT = "HwHiAiUser"
-PACKAGES = ["tar", "gzip", "unzip", "net-tools", "pciutils", "gcc", "make", "dkms"]
+PACKAGES = ["tar", "gzip", "unzip", "net-tools", "pciutils", "gcc", "make", "dkms", "e2fsprogs", "kmod"]
 
 
 def main(args):
@@ -36,11 +36,18 @@ def main(args):
 
 def _install_prerequisites():
     if platform.freedesktop_os_release()["ID"] in ("ubuntu", "debian"):
+        extra = ["procps", "udev", f"linux-headers-{kernel.RELEASE}"]
         subprocess.run(["apt-get", "-q", "update"], check=True)
-        subprocess.run(["apt-get", "-qy", "install", *PACKAGES, f"linux-headers-{kernel.RELEASE}"], check=True)
+        subprocess.run(["apt-get", "-qy", "install", *PACKAGES, *extra], check=True)
     else:
-        headers = [f"kernel-devel-{kernel.RELEASE}", f"kernel-headers-{kernel.RELEASE}"]
-        subprocess.run(["dnf", "-qy", "install", *PACKAGES, "which", *headers], check=True)
+        extra = [
+            "which",
+            "procps-ng",
+            "systemd-udev",
+            f"kernel-devel-{kernel.RELEASE}",
+            f"kernel-headers-{kernel.RELEASE}",
+        ]
+        subprocess.run(["dnf", "-qy", "install", *PACKAGES, *extra], check=True)
     if subprocess.run(["id", ACCOUNT], capture_output=True).returncode:
         subprocess.run(["useradd", "--user-group", "--create-home", "--shell", "/bin/bash", ACCOUNT], check=True)
 
