@@ -1,0 +1,28 @@
+---
+namespace: npuops
+name: provision
+version: 0.1.0
+description: Takes servers with Huawei Ascend NPUs from a bare OS to pods that use the cards, and keeps them there
+readme: README.md
+authors:
+  - The npuops.provision contributors
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, linux, ai, kubernetes, ascend, npu]
+dependencies:
+  kubernetes.core: ">=6.2.0"
+# Galaxy requires one; this reserved name stands in until the project is published.
+repository: https://example.org/npuops/provision
+build_ignore:
+  - .*
+  - "*.tar.gz"
+  - ansible.cfg
+  - benchmarks
+  - build
+  - collections
+  - Makefile
+  - molecule
+  - pyproject.toml
+  - requirements-dev.txt
+  - tests
+  - tools

@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..module_utils import package_store
+from ..module_utils.host import NodeError
+from ..plugin_utils.action_base import ProvisionAction
+from ..plugin_utils.cluster import milestones, pull_secrets
+from ..plugin_utils.cluster.read import read_cluster
+from ..plugin_utils.cluster.state import Cluster
+from ..plugin_utils.errors import ProvisionError
+from ..plugin_utils.model import Failure, Json, Problem
+from ..plugin_utils.plan import cluster as cluster_side
+
+# A node that has already failed can keep the whole policy from ever being Ready.
+SECONDS_AFTER_A_FAILURE = 10
+
+
+class ActionModule(ProvisionAction):
+    FOR_FLEET = True
+    ARGUMENTS: ClassVar[Json] = {"until": {"type": "str", "choices": [*milestones.MILESTONES, "healthy"]}}
+
+    def act(self, **arguments: Any) -> Json:
+        if (
+            not self.fleet.choices
+            or not self.choices.settings.has_cluster
+            or self.fleet.plan.problems
+            or self.fleet.problems
+        ):
+            return {"steps": {}}
+        self.cluster: Cluster = self.store.get("cluster")[0]
+        settings, until = self.choices.settings, arguments["until"]
+        if until == "healthy":
+            return self._await_health()
+        plan = self.fleet.plan
+        if until:
+            what, judge = milestones.MILESTONES[until]
+            self.waiter.until(
+                what, lambda: judge(self.choices, self._reread()), settings.cluster_timeout, milestones.PATIENCE
+            )
+            plan = cluster_side.plan(self.choices, self.cluster, self.fleet.run, self.fleet.driver_tags)
+            if plan.problems:
+                raise Failure(*plan.problems)
+        steps = plan.arguments()
+        for release in steps.get("charts", {}).get("releases", []):
+            release["chart"] = self._from_zip(release["chart"]) if release["from_zip"] else release["chart"]
+        access = {"kubeconfig": settings.kubeconfig, "context": settings.kube_context}
+        platform = {"kubeconfig": settings.global_kubeconfig, "context": ""} if settings.global_kubeconfig else access
+        return {"steps": steps, "access": access, "platform_access": platform}
+
+    def _reread(self) -> Cluster:
+        if not self.fleet.run.verify_only:
+            pull_secrets.share(self.kube, self.choices)
+        nodes = self.cluster.nodes
+        self.cluster = read_cluster(self.kube, self.choices.settings)
+        self.cluster.nodes = nodes
+        return self.cluster
+
+    def _await_health(self) -> Json:
+        hosts = [self.store.get(f"run {host}") for host in self.fleet.hosts]
+        working = [host for host in hosts if host.has_card and not host.all_problems]
+        managed = self.choices.settings.operator_delivery == "managed"
+        if not working and (self.fleet.card_count or not managed):
+            return {}
+
+        def health(cluster: Cluster) -> list[Problem]:
+            return cluster_side.health(self.choices, cluster, bool(working))
+
+        rotated = (
+            not self.fleet.run.verify_only
+            and bool(self.choices.settings.image_pull_secrets)
+            and pull_secrets.share(self.kube, self.choices)
+        )
+        if self.fleet.plan.steps or any(host.plan.steps for host in working) or health(self.cluster):
+            timeout = self.choices.settings.cluster_timeout
+            hurry = self.fleet.run.verify_only or len(working) < self.fleet.card_count
+            timeout = min(timeout, SECONDS_AFTER_A_FAILURE) if hurry else timeout
+            self.waiter.until("the cluster's components", lambda: health(self._reread()), timeout)
+        return {"changed": rotated}
+
+    def _from_zip(self, chart: str) -> str:
+        archive = Path(self.choices.settings.mindcluster_package)
+        try:
+            charts = {path.name.lower(): path for path in package_store.extract(archive, self.store.folder, ".tgz")}
+        except NodeError as error:
+            raise ProvisionError(str(error)) from error
+        if chart not in charts:
+            raise ProvisionError(f"{archive} holds no {chart}. Name Huawei's own zip in npu_mindcluster_package.")
+        return str(charts[chart])

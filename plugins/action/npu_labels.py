@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils.action_base import ProvisionAction
+from ..plugin_utils.cluster import marking
+from ..plugin_utils.model import Json
+from ..plugin_utils.plan.labels import Marks
+
+
+class ActionModule(ProvisionAction):
+    FOR_FLEET = True
+    ARGUMENTS: ClassVar[Json] = {"gates": {"type": "bool", "default": False}}
+
+    def act(self, **arguments: Any) -> Json:
+        if self.fleet.problems:
+            return {}
+        marks: dict[str, Marks] = {} if arguments["gates"] else self.store.get("other marks", {})
+        for host in self.variables["ansible_play_batch"]:
+            progress = self.store.get(f"run {host}")
+            # A node with maintenance ahead opens its own gate, when it is ready.
+            if not progress or progress.all_problems or (arguments["gates"] and "maintenance" in progress.plan.steps):
+                continue
+            if own := progress.plan.gate if arguments["gates"] else progress.plan.marks:
+                marks[progress.node] = marks.get(progress.node, Marks()) | own
+        if marks and not self._task.check_mode:
+            marking.apply(self.kube, marks)
+        return {"changed": bool(marks), "labelled": sorted(marks)}

@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils.action_base import ProvisionAction
+from ..plugin_utils.model import Failure, Json, Pending, Problem
+from ..plugin_utils.plan import driver
+
+APPROVAL = "npu.openfuyao.com/approve-reboot"
+
+
+class ActionModule(ProvisionAction):
+    _supports_check_mode = False
+    ARGUMENTS: ClassVar[Json] = {"approve": {"type": "bool", "default": False}}
+
+    def act(self, **arguments: Any) -> Json:
+        if arguments["approve"]:
+            return self._let_the_operator_reboot()
+        seen, node = self.observe_again(), self.node()
+        if seen.facts["driver"]["unfinished"]:
+            found = "the installer has not finished, and the connection to it was lost"
+            raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))
+        needed = driver.must_reboot(seen, node)
+        kernel = driver.kernel_to_build_for(seen) if needed else ""
+        if kernel and not seen.facts["driver"]["dkms"]:
+            fix = f"make {seen.facts['kernel']['running']} the default kernel, and run again"
+            raise Failure(
+                Problem("next-kernel", f"the next boot starts kernel {kernel}", "a DKMS driver, to build for it", fix)
+            )
+        if needed and seen.is_controller:
+            fix = "reboot it yourself, and run again to verify and uncordon it"
+            raise Pending(Problem("controller", "this machine runs Ansible and must reboot", "a reboot by you", fix))
+        self.progress.rebooted = needed
+        self.save_progress()
+        by_operator = driver.asks_for_approval(node)
+        return {
+            "by": "operator" if by_operator else "us" if needed else "",
+            "kernel": kernel,
+            "timeout": seen.settings.reboot_timeout,
+        }
+
+    def _let_the_operator_reboot(self) -> Json:
+        old_boot = self.seen.facts["identity"]["boot_id"]
+        self.kube.patch(f"/api/v1/nodes/{self.progress.node}", {"metadata": {"annotations": {APPROVAL: "true"}}})
+
+        def look() -> list[Problem]:
+            node = self.node()
+            if node and node.info.get("bootID") != old_boot:
+                return []
+            return [
+                Problem(
+                    "reboot",
+                    "the Node still has its old boot id",
+                    "a new one",
+                    "look at its console and the operator's log",
+                )
+            ]
+
+        self.waiter.until("the operator to reboot the node", look, self.seen.settings.reboot_timeout)
+        self._connection.reset()
+        return {"changed": True}

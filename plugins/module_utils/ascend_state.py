@@ -1,0 +1,102 @@
+"""Reads what Huawei's software has left on a node. The controller interprets the raw text."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .host import REBOOT_REQUEST, Json, Output, load_state, read, read_assignments, run, why_untrusted
+from .machine import boot_time
+
+INSTALL_INFO = Path("/etc/ascend_install.info")
+DEFAULT_ROOT = Path("/usr/local/Ascend")
+IMAGE_DRIVER_ROOT = Path("/var/lib/Ascend")
+RUNTIME_DIR = DEFAULT_ROOT / "Ascend-Docker-Runtime"
+SMI_SECONDS = 30
+
+
+def driver_root() -> Path:
+    recorded = Path(read_assignments(INSTALL_INFO).get("Driver_Install_Path_Param") or DEFAULT_ROOT)
+    return next((root for root in (recorded, IMAGE_DRIVER_ROOT) if (root / "driver/version.info").exists()), recorded)
+
+
+def driver_version() -> str:
+    return read_assignments(driver_root() / "driver/version.info").get("Version", "")
+
+
+def runtime_version() -> str:
+    return read_assignments(RUNTIME_DIR / "ascend_docker_runtime_install.info").get("version", "").lstrip("v")
+
+
+def observe(processes: dict[str, str]) -> Json:
+    root, install_info = driver_root(), read_assignments(INSTALL_INFO)
+    driver_info = root / "driver/version.info"
+    firmware_info = Path(install_info.get("Firmware_Install_Path_Param") or root, "firmware/version.info")
+    modules = {line.partition(" ")[0] for line in read("/proc/modules").splitlines()}
+    loaded = bool(modules & {"drv_pcie_host", "drv_vpcie"}) or Path("/dev/davinci_manager").exists()
+    version = driver_version()
+    booted = boot_time()
+    return {
+        "root": str(root),
+        "install_info": install_info,
+        "version": version,
+        "firmware": read_assignments(firmware_info).get("Version", ""),
+        "loaded": loaded,
+        "installed_this_boot": [
+            part
+            for part, path in (("driver", driver_info), ("firmware", firmware_info))
+            if path.exists() and path.stat().st_ctime > booted
+        ],
+        "reboot_requested": REBOOT_REQUEST.exists(),
+        "unfinished": load_state("install"),
+        "dkms": Path("/usr/src/davinci_ascend-1.0").is_dir(),
+        "untrusted_paths": [reason for reason in map(why_untrusted, _library_folders(root)) if reason],
+        "holders": card_holders(processes) if loaded else [],
+        **(_ask_npu_smi(root) if version or loaded else {"smi": "", "smi_path": "", "boards": []}),
+    }
+
+
+def _library_folders(root: Path) -> list[Path]:
+    """The device plugin refuses a DCMI library that anybody but root could replace."""
+    folder = (root / "driver/lib64/driver").resolve()
+    return [folder, *folder.parents]
+
+
+def _ask_npu_smi(root: Path) -> Json:
+    # A bad bind mount can leave a folder in place of the program.
+    places = (Path("/usr/local/sbin/npu-smi"), Path("/usr/local/bin/npu-smi"), root / "driver/tools/npu-smi")
+    program = next((str(place) for place in places if place.is_file()), "npu-smi")
+    libraries = os.pathsep.join(str(root / "driver/lib64" / name) for name in ("", "common", "driver"))
+
+    def smi(*arguments: str) -> Output:
+        return run([program, "info", *arguments], SMI_SECONDS, {"LD_LIBRARY_PATH": libraries})
+
+    info = smi()
+    cards = re.findall(r"NPU ID\s*:\s*(\d+)", smi("-l").text) if info.code == 0 else []
+    with ThreadPoolExecutor(4) as pool:
+        boards = list(pool.map(lambda card: smi("-t", "board", "-i", card).text, cards))
+    return {"smi": info.text, "smi_path": program, "boards": boards}
+
+
+def card_holders(processes: dict[str, str]) -> list[Json]:
+    holders = []
+    for pid, name in processes.items():
+        if name != "npu-smi" and _holds_card(pid):
+            cgroup = read(f"/proc/{pid}/cgroup")
+            in_pod = bool(re.search(r"kubepods|k8s\.io", cgroup))
+            container = "".join(re.findall(r"[0-9a-f]{64}", cgroup)[-1:])
+            holders.append({"pid": int(pid), "name": name, "in_pod": in_pod, "container": container})
+    return holders
+
+
+def _holds_card(pid: str) -> bool:
+    # Processes and their descriptors come and go while we look.
+    with contextlib.suppress(OSError):
+        for descriptor in os.scandir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                if os.readlink(descriptor.path).startswith("/dev/davinci"):
+                    return True
+    return False

@@ -1,0 +1,82 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: npu_engine
+short_description: Give a container engine the handler ascend
+description:
+  - Its action edits the configuration on the controller, keeping other settings and comments, and fills in every
+    option but O(kind).
+  - The node validates the result, backs up the old file and restarts the engine. If the engine does not return, the
+    old file is restored.
+options:
+  kind:
+    description: The engine.
+    type: str
+    required: true
+    choices: [containerd, k3s, rke2, docker]
+  path:
+    description: The file to write.
+    type: str
+  text:
+    description: Its new content.
+    type: str
+  preview:
+    description: The configuration that containerd would load.
+    type: str
+  replaces:
+    description: The sha256 of the content that was edited.
+    type: str
+  timeout:
+    description: Seconds for the engine to return.
+    type: int
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: none
+author:
+  - The npuops.provision contributors
+"""
+
+EXAMPLES = r"""
+- name: Configure containerd
+  npuops.provision.npu_engine:
+    kind: containerd
+"""
+
+RETURN = r"""
+backup:
+  description: Where the old file is; empty if there was none.
+  returned: changed
+  type: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import engines, machine
+from ..module_utils.entry import finish_exclusively
+from ..module_utils.host import Json
+
+
+def reconfigure(request: Json) -> Json:
+    return engines.reconfigure(engines.observe(machine.processes())[request["kind"]], request, request["timeout"])
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "kind": {"type": "str", "required": True, "choices": ["containerd", "k3s", "rke2", "docker"]},
+            "path": {"type": "str"},
+            "text": {"type": "str", "no_log": True},
+            "preview": {"type": "str", "no_log": True},
+            "replaces": {"type": "str"},
+            "timeout": {"type": "int"},
+        }
+    )
+    finish_exclusively(module, reconfigure)
+
+
+if __name__ == "__main__":
+    main()

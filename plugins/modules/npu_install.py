@@ -1,0 +1,112 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: npu_install
+short_description: Run Huawei's driver and firmware installers
+description:
+  - Installs from the node's package cache, and records what remains, so that an interrupted install resumes and
+    flashes nothing twice.
+  - It neither drains nor reboots. The C(npuops.provision.npu_driver) role does.
+options:
+  version:
+    description: The HDK release.
+    type: str
+    required: true
+  parts:
+    description: C(driver) and C(firmware), in the order to install them.
+    type: list
+    elements: str
+    required: true
+  resume:
+    description: Only finish an install that is on record.
+    type: bool
+    required: true
+  packages:
+    description: Cached packages, each with C(package) and C(sha256).
+    type: list
+    elements: dict
+    required: true
+  install_path:
+    description: Where a first install goes.
+    type: str
+    required: true
+  user:
+    description: Owner of the devices.
+    type: str
+    required: true
+  group:
+    description: Group of the devices.
+    type: str
+    required: true
+  arguments:
+    description: Further flags for a first install.
+    type: list
+    elements: str
+    required: true
+  work_dir:
+    description: A folder that allows execution, for unpacking.
+    type: str
+    required: true
+  timeout:
+    description: Seconds for all parts together.
+    type: int
+    required: true
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: none
+author:
+  - The npuops.provision contributors
+"""
+
+EXAMPLES = r"""
+- name: Run Huawei's driver and firmware installers
+  npuops.provision.npu_install:
+    version: "{{ npu_plan_node.steps.driver.version }}"
+    parts: "{{ npu_plan_node.steps.driver.parts }}"
+    resume: "{{ npu_plan_node.steps.driver.resume }}"
+    packages: "{{ npu_plan_node.steps.driver.packages }}"
+    install_path: "{{ npu_plan_node.steps.driver.install_path }}"
+    user: "{{ npu_plan_node.steps.driver.user }}"
+    group: "{{ npu_plan_node.steps.driver.group }}"
+    arguments: "{{ npu_plan_node.steps.driver.arguments }}"
+    work_dir: "{{ npu_plan_node.steps.driver.work_dir }}"
+    timeout: "{{ npu_plan_node.steps.driver.timeout }}"
+"""
+
+RETURN = r"""
+installed:
+  description: The parts that were installed.
+  returned: success
+  type: list
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import driver_install
+from ..module_utils.entry import finish_exclusively
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "version": {"type": "str", "required": True},
+            "parts": {"type": "list", "elements": "str", "required": True},
+            "resume": {"type": "bool", "required": True},
+            "packages": {"type": "list", "elements": "dict", "required": True},
+            "install_path": {"type": "str", "required": True},
+            "user": {"type": "str", "required": True},
+            "group": {"type": "str", "required": True},
+            "arguments": {"type": "list", "elements": "str", "required": True},
+            "work_dir": {"type": "str", "required": True},
+            "timeout": {"type": "int", "required": True},
+        }
+    )
+    finish_exclusively(module, driver_install.install)
+
+
+if __name__ == "__main__":
+    main()

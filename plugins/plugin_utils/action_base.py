@@ -1,0 +1,157 @@
+"""What our action plugins share: the run's store, the cluster, the node, and how failures are recorded."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from . import observation
+from .cluster.client import Kube, KubeError
+from .cluster.read import read_node
+from .cluster.state import Node
+from .errors import ProvisionError
+from .model import Failure, Json, Pending, Problem
+from .observation import Observation
+from .plan.context import Choices
+from .releases import Catalog
+from .run_store import FleetRun, NodeRun, RunStore
+from .settings import Settings
+from .waiting import Waiter
+
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+def as_problems(error: ProvisionError) -> list[Problem]:
+    if isinstance(error, Failure):
+        return error.problems
+    if isinstance(error, KubeError) and error.status == 403:
+        return [Problem("rights", str(error), "that right", "grant it, or use a cluster administrator's credentials")]
+    if isinstance(error, KubeError):
+        fix = "check npu_kubeconfig or the K8S_AUTH_* variables; with no Kubernetes, set npu_operator_delivery=none"
+        return [Problem("cluster-access", str(error), "a cluster that answers us", fix)]
+    return [Problem("error", str(error).rstrip("."), "this to be put right", "do so, and run again")]
+
+
+def show(text: str) -> None:
+    # Text from a node must not drive the user's terminal.
+    Display().display(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text))
+
+
+class ProvisionAction(ActionBase):
+    ARGUMENTS: ClassVar[Json] = {}
+    # Whose failure it is when the action fails.
+    FOR_FLEET = False
+
+    def act(self, **arguments: Any) -> Json:
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
+        super().run(tmp, task_vars)
+        self.variables = task_vars or {}
+        self.host = str(self.variables["inventory_hostname"])
+        self.store = RunStore(Path(constants.DEFAULT_LOCAL_TMP, "npuops"))
+        # The Kubernetes client writes keys to temporary files, and a forked worker never runs its clean-up.
+        tempfile.tempdir = str(self.store.folder)
+        _, arguments = self.validate_argument_spec(self.ARGUMENTS)
+        try:
+            return {"changed": False, **self.act(**arguments)}
+        except ProvisionError as error:
+            self.record(as_problems(error), self.FOR_FLEET, isinstance(error, Pending))
+            return {"failed": True, "msg": "\n".join(map(str, as_problems(error)))}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def record(self, problems: list[Problem], for_fleet: bool, pending: bool = False) -> None:
+        key = "fleet" if for_fleet else f"run {self.host}"
+        record = self.store.get(key)
+        if record:
+            record.problems += problems
+            record.pending = pending
+            self.store.put(key, record)
+
+    def _required(self, key: str) -> Any:
+        value = self.store.get(key)
+        if value is None:
+            raise ProvisionError("There is no plan yet. Run the npu_plan role before this task.")
+        return value
+
+    @cached_property
+    def fleet(self) -> FleetRun:
+        fleet: FleetRun = self._required("fleet")
+        return fleet
+
+    @cached_property
+    def choices(self) -> Choices:
+        if not self.fleet.choices:
+            raise ProvisionError("No host could be observed, so there is no plan.")
+        return self.fleet.choices
+
+    @cached_property
+    def progress(self) -> NodeRun:
+        progress: NodeRun = self._required(f"run {self.host}")
+        return progress
+
+    def save_progress(self) -> None:
+        self.store.put(f"run {self.host}", self.progress)
+
+    @cached_property
+    def seen(self) -> Observation:
+        seen: Observation = self._required(f"seen {self.host}")
+        return seen
+
+    @cached_property
+    def kube(self) -> Kube:
+        return Kube(self.choices.settings.kubeconfig, self.choices.settings.kube_context)
+
+    def node(self) -> Node | None:
+        return read_node(self.kube, self.progress.node) if self.progress.node else None
+
+    @cached_property
+    def waiter(self) -> Waiter:
+        return Waiter(lambda text: show(f"{'cluster' if self.FOR_FLEET else self.host}: {text}"))
+
+    def call(self, module: str, arguments: Json, secret: bool = False) -> Json:
+        """Run one of our modules on the host. With `secret`, not even -vvvv shows what passes."""
+        context = self._connection._play_context
+        logged = context.no_log
+        context.no_log = logged or secret
+        try:
+            result: Json = self._execute_module(f"npuops.provision.{module}", arguments, task_vars=self.variables)
+        except AnsibleConnectionFailure as error:
+            fix = "check that the host is up, and its address, key and user in the inventory"
+            raise Failure(Problem("unreachable", str(error).strip().rstrip("."), "a connection", fix)) from error
+        finally:
+            context.no_log = logged
+        if result.get("failed"):
+            found = " ".join(str(result.get(key) or "").strip() for key in ("msg", "module_stderr")).strip()
+            raise Failure(
+                Problem(module.removeprefix("npu_"), found.rstrip("."), "this step to succeed", "run again after that")
+            )
+        return result
+
+    def facts(self, settings: Settings) -> Json:
+        return dict(self.call("npu_facts", observation.facts_request(settings), secret=True)["npu"])
+
+    def observe(self, settings: Settings, catalog: Catalog) -> Observation:
+        controller = BOOT_ID.read_text().strip() if BOOT_ID.exists() else "none"
+        self.seen = observation.interpret(self.host, settings, catalog, self.facts(settings), controller)
+        self.store.put(f"seen {self.host}", self.seen)
+        return self.seen
+
+    def observe_again(self) -> Observation:
+        before = self.seen
+        seen = self.observe(before.settings, before.catalog)
+        now, planned = (item.hardware.chip_count if item.hardware else 0 for item in (seen, before))
+        if now < planned:
+            self.store.put(f"seen {self.host}", before)
+            fix = "power-cycle the server, then reseat or replace the card"
+            raise Failure(Problem("chip-count", f"{now} chips on the PCI bus", f"the {planned} that were there", fix))
+        return seen

@@ -1,0 +1,66 @@
+"""Reads what a pod is, holds and suffers from."""
+
+from __future__ import annotations
+
+from .. import selectors
+from ..model import Json
+from .state import Workload, query
+
+CARD_RESOURCES = ("huawei.com/Ascend", "huawei.com/npu", "huawei.com/vnpu")
+
+
+def name_of(pod: Json) -> str:
+    return "{namespace}/{name}".format_map(pod["metadata"])
+
+
+def path_of(pod: Json) -> str:
+    return "/api/v1/namespaces/{namespace}/pods/{name}".format_map(pod["metadata"])
+
+
+def labels_of(pod: Json) -> dict[str, str]:
+    return dict(pod["metadata"].get("labels", {}))
+
+
+def controller_of(pod: Json) -> str:
+    return str(query("metadata.ownerReferences[?controller].kind | [0]", pod) or "")
+
+
+def cards_of(pod: Json) -> int:
+    def count(containers: str) -> list[int]:
+        limits = query(f"spec.{containers}[].resources.limits", pod) or []
+        return [sum(int(amount) for key, amount in item.items() if key.startswith(CARD_RESOURCES)) for item in limits]
+
+    return max([sum(count("containers")), *count("initContainers")])
+
+
+def is_ready(pod: Json) -> bool:
+    ready = query("status.conditions[?type=='Ready'].status | [0]", pod) == "True"
+    return ready and "deletionTimestamp" not in pod["metadata"]
+
+
+def belongs_to(pod: Json, workloads: list[Workload]) -> bool:
+    return any(
+        item.namespace == pod["metadata"]["namespace"] and selectors.matches(item.selector, labels_of(pod))
+        for item in workloads
+    )
+
+
+def describe(pod: Json) -> str:
+    """The most telling thing in a pod's status."""
+    statuses = (query("status.initContainerStatuses", pod) or []) + (query("status.containerStatuses", pod) or [])
+    details = [
+        *query(
+            "[?!ready].[state.waiting, state.terminated, lastState.terminated][] | [?reason!='PodInitializing']",
+            statuses,
+        ),
+        *(query("status.conditions[?type=='PodScheduled' && status=='False']", pod) or []),
+        pod.get("status", {}),
+    ]
+    said = (
+        ": ".join(filter(None, (item.get("reason"), item.get("message", "").strip()[-600:])))
+        for item in details
+        if item
+    )
+    return f"pod {name_of(pod)} is {query('status.phase', pod)}" + "".join(
+        f" ({text})" for text in dict.fromkeys(said) if text
+    )

@@ -1,0 +1,152 @@
+"""Reads the cluster's side in a number of requests that does not grow with the fleet, paging aside."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import re
+
+from ..model import Json
+from ..settings import FleetSettings
+from .client import Kube
+from .state import Cluster, HelmRelease, Node, Workload, query
+
+OLM = "/apis/operators.coreos.com"
+RULES = "/apis/nfd.k8s-sigs.io/v1alpha1/nodefeaturerules"
+RULE_NAME = "npuops-ascend"
+RECORD = {"namespace": "kube-system", "name": "npuops-provision"}
+RELEASE_NAMES = ("npu-operator", "node-feature-discovery", "mindcluster", "mindcluster-crds")
+# NPUOperatorCtl's group is unconfirmed, so every group with a likely name is asked for its kinds.
+GROUPS = re.compile(r"npu|nfd\.k8s-sigs|operators\.coreos|monitoring\.coreos|^app\.alauda|scheduling\.volcano")
+MODULE_NAME = "cpaas.io/module-name"
+
+
+def read_nodes(kube: Kube) -> dict[str, Node]:
+    return {node.name: node for node in map(Node.of, kube.items("/api/v1/nodes"))}
+
+
+def read_node(kube: Kube, name: str) -> Node:
+    return Node.of(json.loads(kube.request("GET", f"/api/v1/nodes/{name}")))
+
+
+def read_pods(kube: Kube, node: str) -> list[Json]:
+    """The pods on a node that have not finished."""
+    return kube.items(
+        "/api/v1/pods", fieldSelector=f"spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed"
+    )
+
+
+def read_workloads(kube: Kube) -> list[Workload]:
+    return [
+        Workload.of(kind, item)
+        for kind in ("DaemonSet", "Deployment")
+        for item in kube.items(f"/apis/apps/v1/{kind.lower()}s")
+    ]
+
+
+def read_policy(kube: Kube) -> Json:
+    return kube.get("/apis/npu.openfuyao.com/v1/npuclusterpolicies/cluster")
+
+
+def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
+    """Everything but the Nodes."""
+    kinds = _discover(kube)
+
+    def every(kind: str, **filters: str) -> list[Json]:
+        return kube.items("/apis/{}/{}".format(*kinds[kind]), **filters) if kind in kinds else []
+
+    def first(items: list[Json]) -> Json:
+        return next(iter(items), {})
+
+    secrets = f"/api/v1/namespaces/{settings.pull_secrets_namespace}/secrets"
+    cluster = Cluster(
+        apis={kind: version for kind, (version, _) in kinds.items()},
+        namespaces={item["metadata"]["name"]: item["metadata"] for item in kube.items("/api/v1/namespaces")},
+        workloads=read_workloads(kube),
+        runtime_class=kube.get("/apis/node.k8s.io/v1/runtimeclasses/ascend"),
+        feature_rule=first(every("NodeFeatureRule", fieldSelector=f"metadata.name={RULE_NAME}")),
+        policy=first(every("NPUClusterPolicy")),
+        control=first(every("NPUOperatorCtl")),
+        service_monitors=query("[].metadata.name", every("ServiceMonitor")),
+        missing_pull_secrets=[name for name in settings.image_pull_secrets if not kube.get(f"{secrets}/{name}")],
+    )
+    if settings.operator_delivery != "managed":
+        cluster.releases = _helm_releases(kube)
+    if "Subscription" in kinds:
+        subscriptions = kube.items(f"{OLM}/v1alpha1/subscriptions")
+        cluster.subscription = first(
+            [item for item in subscriptions if item["spec"]["name"] == settings.operator_package]
+        )
+    if settings.operator_delivery == "olm":
+        namespace = query("metadata.namespace", cluster.subscription) or settings.operator_namespace
+        manifests = [item for item in every("PackageManifest") if item["metadata"]["name"] == settings.operator_package]
+        source = query("spec.source", cluster.subscription)
+        cluster.manifest = first([item for item in manifests if source in (None, item["status"]["catalogSource"])])
+        cluster.operator_groups = kube.items(f"{OLM}/v1/namespaces/{namespace}/operatorgroups")
+        cluster.install_plans = kube.items(f"{OLM}/v1alpha1/namespaces/{namespace}/installplans")
+        csvs = f"{OLM}/v1alpha1/namespaces/{namespace}/clusterserviceversions"
+        cluster.csvs = kube.items(csvs, labelSelector="!olm.copiedFrom")
+        cluster.whitelist = kube.get(
+            "/apis/app.alauda.io/v1alpha1/namespaces/cpaas-system/imagewhitelists/ascend-driver"
+        )
+        cluster.platform = _platform(kube, settings)
+    return cluster
+
+
+def _discover(kube: Kube) -> dict[str, tuple[str, str]]:
+    groups = [group for group in kube.get("/apis")["groups"] if GROUPS.search(group["name"])]
+    return {
+        resource["kind"]: (version, resource["name"])
+        for group in groups
+        for version in reversed(query("versions[].groupVersion", group))
+        for resource in kube.get(f"/apis/{version}").get("resources", [])
+        if "/" not in resource["name"]
+    }
+
+
+def _helm_releases(kube: Kube) -> dict[str, HelmRelease]:
+    """Read from Helm's own storage, so that a converged run starts no Helm."""
+    created = kube.get("/api/v1/namespaces/{namespace}/configmaps/{name}".format(**RECORD)).get("data", {})
+    selector = f"owner=helm,status!=superseded,name in ({','.join(RELEASE_NAMES)})"
+    secrets = sorted(
+        kube.items("/api/v1/secrets", labelSelector=selector),
+        key=lambda item: int(item["metadata"]["labels"]["version"]),
+    )
+    stored = (
+        json.loads(gzip.decompress(base64.b64decode(base64.b64decode(item["data"]["release"])))) for item in secrets
+    )
+    return {
+        release["name"]: HelmRelease(
+            release["name"],
+            release["namespace"],
+            release["info"]["status"],
+            release["chart"]["metadata"]["version"],
+            release.get("config") or {},
+            created.get(f"release.{release['name']}") == release["namespace"],
+        )
+        for release in stored
+    }
+
+
+def _platform(kube: Kube, settings: FleetSettings) -> Json:
+    """ACP keeps its version and its cluster plugins in the cluster named global."""
+    info = kube.get("/api/v1/namespaces/kube-public/configmaps/global-info").get("data", {})
+    if not info:
+        return {}
+    name = info.get("clusterName", "")
+    platform = {"cluster": name, "registry": info.get("registryAddress", ""), "url": info.get("platformURL", "")}
+    if name != "global" and not settings.global_kubeconfig:
+        return platform
+    home = Kube(settings.global_kubeconfig) if settings.global_kubeconfig else kube
+    plugins = "/apis/cluster.alauda.io/v1alpha1"
+    module = f'metadata.labels."{MODULE_NAME}"'
+    installed = home.items(f"{plugins}/moduleinfoes", labelSelector=f"cpaas.io/cluster-name={name}")
+    return {
+        **platform,
+        "version": query("status.version", home.get("/apis/product.alauda.io/v1alpha2/productbases/base")) or "",
+        "offered": query(
+            f"[?{module}].{{name: {module}, version: spec.version}}", home.items(f"{plugins}/moduleconfigs")
+        ),
+        "installed": query(f"[?{module}].{{name: {module}, phase: status.phase}}", installed),
+    }

@@ -1,0 +1,203 @@
+"""Turns npu_* variables, as inventories and AWX surveys give them, into Settings."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import fields
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from . import datafile, selectors, versions
+from .errors import InputError
+from .model import Json
+from .settings import FleetSettings, Settings
+
+ROLES = Path(__file__).parents[2] / "roles"
+# Tasks read these themselves, under no_log, so that no plan or stored state ever holds them.
+SECRETS = ("npu_platform_token", "npu_platform_username", "npu_platform_password")
+BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "n", "0"), False),
+}
+SOURCES = ("online", "controller", "node")
+CONTROLLER_PATHS = (
+    "kubeconfig",
+    "global_kubeconfig",
+    "releases_config",
+    "operator_uploads",
+    "operator_chart",
+    "nfd_chart",
+    "mindcluster_package",
+)
+MAX_TEXT = 2**20
+
+DNS_LABEL = (r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a Kubernetes name: lower case, digits and dashes")
+DNS_NAME = (r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", "a Kubernetes name: lower case, digits, dots and dashes")
+ABSOLUTE = (r"(/[\w.+@-]+)+/?", "an absolute path without spaces")
+ACCOUNT = (r"[A-Za-z_][\w.-]{0,31}", "an account name")
+LABEL_VALUE = r"([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?"
+SHAPES = {
+    **dict.fromkeys(("operator_namespace", "pull_secrets_namespace", "validation_namespace"), DNS_LABEL),
+    **dict.fromkeys(("image_pull_secrets", "validation_pull_secret", "operator_package"), DNS_NAME),
+    **dict.fromkeys(("work_dir", "driver_install_path", "mindio_python"), ABSOLUTE),
+    **dict.fromkeys(("driver_user", "driver_group"), ACCOUNT),
+    "max_unavailable": (r"[1-9]\d*|([1-9]\d?|100)%", "a count such as 2, or a percentage such as 10%"),
+    "image_registry": (
+        r"[\w.-]+(:\d+)?(/[\w.-]+)*/?",
+        "a registry such as registry.example.com:5000, without https://",
+    ),
+    "validation_image": (r"\w[\w./:@-]*", "an image reference"),
+    "driver_image_tag": (r"\w[\w.-]{0,127}", "an image tag"),
+    "extra_os_packages": (r"\w[\w.+:~=-]*", "a package name"),
+    "driver_install_args": (r"--[\w-]+(=\S+)?", "a flag such as --install-for-all"),
+    "mindcluster_sha256": (r"(sha256:)?[0-9a-fA-F]{64}", "64 hexadecimal digits"),
+}
+
+
+@cache
+def specs() -> dict[str, Json]:
+    """Every public variable; each is declared by one role."""
+    documents = (
+        yaml.load(path.read_bytes(), yaml.CSafeLoader) for path in sorted(ROLES.glob("*/meta/argument_specs.yml"))
+    )
+    return {
+        name: spec for document in documents for name, spec in document["argument_specs"]["main"]["options"].items()
+    }
+
+
+def misspellings(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Errors for near misses of our names, and the names that resemble none, which may be the user's own."""
+    errors, strangers = [], []
+    for name in names:
+        if name not in specs():
+            stems = get_close_matches(name.lower()[4:], [known[4:] for known in specs()], 1, 0.66)
+            if stems:
+                errors.append(f"{name} is not a variable of this collection; did you mean npu_{stems[0]}?")
+            else:
+                strangers.append(name)
+    return errors, strangers
+
+
+def parse(variables: Json) -> Settings:
+    """Reports every wrong value at once."""
+    errors, _ = misspellings(variables)
+    values: Json = {}
+    given = set()
+    for name, spec in specs().items():
+        raw = variables.get(name)
+        raw = raw.strip() if isinstance(raw, str) else raw
+        # An unanswered survey question arrives as empty text.
+        unset = raw is None or raw == ""
+        if name in SECRETS:
+            continue
+        try:
+            values[name[4:]] = _default(spec) if unset else _refine(name[4:], _convert(name, raw, spec))
+        except InputError as error:
+            errors.append(f"{name}: {error}")
+        if not unset:
+            given.add(name[4:])
+    if errors:
+        raise InputError(" | ".join(errors))
+    if values["packages_source"] == "controller":
+        values["packages_dir"] = _absolute(values["packages_dir"] or "packages")
+    elif not re.fullmatch(f"({ABSOLUTE[0]})?", values["packages_dir"]) and values["packages_source"] == "node":
+        raise InputError(f"npu_packages_dir: {values['packages_dir']!r} is not {ABSOLUTE[1]}")
+    fleet_names = {field.name for field in fields(FleetSettings)} | {
+        f"{key}_enabled" for key in datafile.load("components")
+    }
+    values["given"] = frozenset(given & fleet_names)
+    values["switches"] = {
+        key: values[f"{key}_enabled"] for key in datafile.load("components") if f"{key}_enabled" in values
+    }
+    values["fleet"] = FleetSettings(**{field.name: values[field.name] for field in fields(FleetSettings)})
+    return Settings(**{field.name: values[field.name] for field in fields(Settings)})
+
+
+def _default(spec: Json) -> Any:
+    empty: Json = {"list": [], "dict": {}, "int": None}
+    return spec.get("default", empty.get(spec["type"], ""))
+
+
+def _convert(name: str, raw: Any, spec: Json) -> Any:
+    kind = spec["type"]
+    if name.endswith("_version"):
+        return versions.normalize(raw)
+    if kind == "bool":
+        return BOOLEANS[_choose(str(raw), BOOLEANS, "true or false")]
+    if kind == "int":
+        least = 0 if name.endswith("id") else 1
+        if not re.fullmatch(r"[0-9]{1,9}", str(raw)) or int(raw) < least:
+            raise InputError(f"{raw!r} is not a whole number of {least} or more")
+        return int(raw)
+    if kind in ("list", "dict"):
+        return _collection(raw, spec)
+    if isinstance(raw, (list, dict, bool)):
+        raise InputError(f"expected text, and got a {type(raw).__name__}; put the value in quotes")
+    return _choose(str(raw), spec["choices"], " or ".join(spec["choices"])) if "choices" in spec else str(raw)
+
+
+def _choose(text: str, choices: Iterable[str], described: str) -> str:
+    if text.lower() in choices:
+        return text.lower()
+    close = get_close_matches(text.lower(), list(choices), 1, 0.5)
+    raise InputError(f"{text!r} is not {described}" + (f"; did you mean {close[0]}?" if close else ""))
+
+
+def _collection(raw: Any, spec: Json) -> Any:
+    element = dict if spec.get("elements") == "dict" else str
+    if isinstance(raw, str):
+        if len(raw) > MAX_TEXT:
+            raise InputError(f"the text is longer than {MAX_TEXT} characters")
+        if spec["type"] == "list" and element is str and not raw.startswith(("[", "- ")):
+            return [item.strip() for item in re.split(r"[,\n]", raw) if item.strip()]
+        try:
+            raw = yaml.safe_load(raw)
+        except (yaml.YAMLError, RecursionError) as error:
+            raise InputError("the text is neither YAML nor JSON") from error
+    if spec["type"] == "dict":
+        if not isinstance(raw, dict):
+            raise InputError(f"expected a mapping, and got a {type(raw).__name__}")
+        return raw
+    items = raw if isinstance(raw, list) else [raw]
+    if not all(isinstance(item, element) for item in items):
+        raise InputError(f"expected a list of {'mappings' if element is dict else 'text'}")
+    return items
+
+
+def _refine(name: str, value: Any) -> Any:
+    if re.search(r"://[^/\s]*@", str(value)):
+        raise InputError("a URL holds a user name or password, which would reach logs; use a .netrc file instead")
+    if name in SHAPES:
+        pattern, described = SHAPES[name]
+        for item in value if isinstance(value, list) else [value]:
+            if not re.fullmatch(pattern, item, re.ASCII):
+                raise InputError(f"{item!r} is not {described}")
+    if name in CONTROLLER_PATHS:
+        return list(map(_absolute, value)) if isinstance(value, list) else _absolute(value)
+    if name == "packages_source" and not re.match(r"https?://\S+$", value, re.IGNORECASE):
+        return _choose(value, SOURCES, "online, controller, node or an http(s) URL")
+    if name == "evict_selector":
+        selectors.parse(value)
+    if name == "operator_form_fields":
+        known = [*datafile.load("components"), "driver_version", "image_registry"]
+        return {_choose(key, known, "a field of the form"): str(path) for key, path in value.items()}
+    if name == "node_labels":
+        for key, text in value.items():
+            if not isinstance(text, str) or not re.fullmatch(LABEL_VALUE, text, re.ASCII):
+                raise InputError(f"{key} has {text!r}, which is not a label's value; quote numbers and booleans")
+    if name == "mindcluster_sha256":
+        return value.lower().removeprefix("sha256:")
+    if name in ("packages_source", "image_registry", "work_dir", "driver_install_path"):
+        return value.rstrip("/")
+    return value
+
+
+def _absolute(path: str) -> str:
+    """Modules run in another folder than the one that the user started in."""
+    return path if "://" in path else os.path.abspath(os.path.expanduser(path))

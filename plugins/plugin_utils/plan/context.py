@@ -1,0 +1,84 @@
+"""What the planner is given besides observations, and what it settles once for the whole fleet."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..cluster.state import Cluster, Node
+from ..model import Plan
+from ..observation import Observation
+from ..releases import Release
+from ..settings import FleetSettings
+
+# The parts of the work that each entry point does. A role that runs alone does its own and what that rests on.
+EVERYTHING = frozenset({"prereqs", "packages", "mindio", "driver", "runtime", "labels", "operator", "reboot", "verify"})
+SCOPES = {
+    "site": EVERYTHING,
+    "npu_plan": EVERYTHING,
+    "npu_prereqs": frozenset({"prereqs"}),
+    "npu_packages": frozenset({"packages"}),
+    "npu_mindio": frozenset({"mindio"}),
+    "npu_driver": frozenset({"prereqs", "driver", "reboot"}),
+    "npu_runtime": frozenset({"runtime"}),
+    "npu_labels": frozenset({"labels"}),
+    "npu_operator": frozenset({"labels", "operator"}),
+    "npu_maintenance": frozenset({"reboot"}),
+    "npu_verify": frozenset({"verify"}),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    entry: str = "site"
+    # Some inventory hosts are not in this run, so a Node that we did not match may be one of them.
+    partial: bool = False
+    limited: bool = False
+    # Programs on the controller's PATH, and the sha256 of each controller file that the settings name.
+    programs: frozenset[str] = frozenset()
+    files: dict[str, str] = field(default_factory=dict)
+    platform_login: bool = False
+
+    @property
+    def parts(self) -> frozenset[str]:
+        return SCOPES[self.entry]
+
+    @property
+    def verify_only(self) -> bool:
+        return self.parts == {"verify"}
+
+
+@dataclass(frozen=True)
+class Choices:
+    settings: FleetSettings
+    driver_owner: str
+    runtime_owner: str
+    # The operator's own version, and the one driver version that it gives every node.
+    operator_version: str = ""
+    driver_version: str = ""
+    prebuilt_driver: bool = False
+    mindcluster_version: str = ""
+    # What each component's switch comes to, with owners and other people's forms taken into account.
+    switches: dict[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Target:
+    """One host with a card, in its fleet."""
+
+    seen: Observation
+    node: Node | None
+    choices: Choices
+    cluster: Cluster
+
+
+@dataclass(frozen=True)
+class Need:
+    release: Release
+    stage_dir: str = ""
+
+
+@dataclass
+class Part(Plan):
+    """One role's share of a node's plan, with the vendor packages that it rests on."""
+
+    needs: list[Need] = field(default_factory=list)

@@ -1,0 +1,99 @@
+"""The user's inputs, typed. Names, types, choices and defaults come from the roles' argument specs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .model import Json
+
+OPERATOR_DELIVERIES = ("olm", "helm")
+
+
+@dataclass(frozen=True)
+class FleetSettings:
+    """What describes the cluster, and so must be the same for every host with a card."""
+
+    operator_delivery: str
+    driver_owner: str
+    runtime_owner: str
+    kubeconfig: str
+    kube_context: str
+    master_nodes: list[str]
+    switches: dict[str, bool]
+    operator_namespace: str
+    operator_package: str
+    operator_channel: str
+    operator_version: str
+    operator_form_fields: dict[str, str]
+    operator_form_extra: Json
+    operator_uploads: list[str]
+    operator_chart: str
+    helm_values: Json
+    platform_address: str
+    global_kubeconfig: str
+    nfd_module: str
+    nfd_chart: str
+    nfd_chart_version: str
+    mindcluster_package: str
+    mindcluster_sha256: str
+    image_registry: str
+    image_pull_secrets: list[str]
+    pull_secrets_namespace: str
+    cluster_timeout: int
+    max_unavailable: str
+    max_parallel: int
+    validation_namespace: str
+    # The variables above that the user set, as opposed to defaults.
+    given: frozenset[str]
+
+    @property
+    def has_operator(self) -> bool:
+        return self.operator_delivery in OPERATOR_DELIVERIES
+
+    @property
+    def has_cluster(self) -> bool:
+        return self.operator_delivery != "none"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What may differ from host to host."""
+
+    fleet: FleetSettings
+    node_name: str
+    node_labels: dict[str, str]
+    driver_version: str
+    driver_min_version: str
+    driver_max_version: str
+    releases: list[Json]
+    releases_config: list[str]
+    package_checksums: dict[str, str]
+    packages_source: str
+    packages_dir: str
+    work_dir: str
+    allow_unsupported_os: bool
+    allow_secure_boot: bool
+    driver_user: str
+    driver_group: str
+    driver_uid: int | None
+    driver_gid: int | None
+    hold_kernel: bool
+    extra_os_packages: list[str]
+    driver_install_path: str
+    driver_install_args: list[str]
+    driver_image_tag: str
+    install_timeout: int
+    runtime_version: str
+    accept_eula: bool
+    engine_timeout: int
+    mindio_version: str
+    mindio_python: str
+    evict_selector: str
+    stop_containers: bool
+    drain_timeout: int
+    reboot_timeout: int
+    slot_timeout: int
+    validation_image: str
+    validation_pull_secret: str
+    validation_tolerations: list[Json]
+    verify_timeout: int

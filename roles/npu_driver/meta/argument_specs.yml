@@ -1,0 +1,22 @@
+---
+argument_specs:
+  main:
+    short_description: Install or repair the driver and firmware
+    options:
+      npu_driver_install_path:
+        type: str
+        default: /usr/local/Ascend
+        description: Where a first install goes. An earlier install's path wins.
+      npu_driver_install_args:
+        type: list
+        elements: str
+        default: ["--install-for-all"]
+        description: Further flags for the driver's first install. A guest with a sliced NPU needs --vnpu_guest.
+      npu_driver_image_tag:
+        type: str
+        description: >-
+          Tag of Alauda's driver image for this host, for ACP's ImageWhiteList. It is derived on openEuler only.
+      npu_install_timeout:
+        type: int
+        default: 1800
+        description: Seconds for the installers, or for the operator's driver pod.

@@ -1,0 +1,3 @@
+---
+- name: Label masters, workers and NPU nodes
+  npuops.provision.npu_labels:

@@ -1,0 +1,34 @@
+---
+argument_specs:
+  main:
+    short_description: Cordon, drain, change, reboot, verify and uncordon a node, within the budget
+    options:
+      npu_max_unavailable:
+        type: str
+        default: "1"
+        description: The disruption budget, as a count or a percentage of the hosts with cards.
+      npu_max_parallel:
+        type: int
+        default: 20
+        description: How many new, idle nodes go at once after their canary.
+      npu_evict_selector:
+        type: str
+        description: >-
+          Label selector of the pods that may be evicted although they hold a card, have no controller or have local
+          data.
+      npu_stop_containers:
+        type: bool
+        default: false
+        description: Let a reboot stop running containers on a host without Kubernetes.
+      npu_drain_timeout:
+        type: int
+        default: 600
+        description: Seconds that a node waits for its work to finish before it is reported as pending.
+      npu_reboot_timeout:
+        type: int
+        default: 1800
+        description: Seconds for a node to return from a reboot.
+      npu_slot_timeout:
+        type: int
+        default: 7200
+        description: Seconds to wait for a slot while the nodes ahead make no progress.

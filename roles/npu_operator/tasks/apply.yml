@@ -1,0 +1,49 @@
+---
+- name: Install the cluster's side from the controller
+  delegate_to: localhost
+  become: false
+  vars:
+    # An inventory's variables for `all` reach localhost too, and outrank the keywords above.
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  block:
+    - name: Get the steps
+      npuops.provision.npu_cluster:
+      register: __npu_operator
+
+    - name: Upload packages to the platform
+      ansible.builtin.include_tasks: upload.yml
+      when: "'upload' in npu_plan_fleet.steps"
+
+    - name: Install ACP's NFD plugin
+      ansible.builtin.include_tasks: nfd_plugin.yml
+      when: "'nfd_plugin' in npu_plan_fleet.steps"
+
+    - name: Install NFD's chart
+      ansible.builtin.include_tasks: helm.yml
+      vars:
+        __npu_operator_step: nfd_chart
+      when: "'nfd_chart' in npu_plan_fleet.steps"
+
+    - name: Create what the components rest on
+      ansible.builtin.include_tasks: objects.yml
+      loop: "{{ ['whitelist', 'runtime_class'] | select('in', npu_plan_fleet.steps) | list }}"
+      loop_control:
+        loop_var: __npu_operator_step
+
+    - name: Install the operator through OLM
+      ansible.builtin.include_tasks: olm.yml
+      when: npu_plan_fleet.steps | intersect(['operator', 'form']) | length > 0
+
+    - name: Install the vendor's charts
+      ansible.builtin.include_tasks: helm.yml
+      vars:
+        __npu_operator_step: charts
+      when: "'charts' in npu_plan_fleet.steps"
+
+    - name: Confirm NFD, and each switch in the policy
+      npuops.provision.npu_cluster:
+        until: "{{ item }}"
+      loop: [nfd, policy]
+      when: "'confirm' in npu_plan_fleet.steps"

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  author: The npuops.provision contributors
+  description: Put each node's own vendor packages on it, verified
+  standalone: false

@@ -1,0 +1,18 @@
+---
+# A role that runs alone plans its own share of the work, and carries it out in the same way as site.yml.
+- name: Make the plan
+  ansible.builtin.import_tasks: plan.yml
+
+- name: Prepare the nodes and the cluster
+  ansible.builtin.import_tasks: prepare.yml
+
+- name: Change and verify the node
+  ansible.builtin.import_tasks: change.yml
+
+- name: Wait for the cluster's components
+  ansible.builtin.include_tasks: cluster_health.yml
+  when: __npu_plan_entry == 'npu_verify'
+
+- name: Fail a host that did not succeed
+  npuops.provision.npu_status:
+    require: success

@@ -1,0 +1,19 @@
+---
+- name: Check the cluster
+  ansible.builtin.import_tasks: cluster_health.yml
+
+- name: Show the result
+  npuops.provision.npu_summary:
+  register: __npu_plan_result
+
+- name: Hand the result to the caller # noqa: run-once[task]
+  ansible.builtin.set_stats:
+    data:
+      npuops: "{{ __npu_plan_result.summary }}"
+    aggregate: false
+  run_once: true
+
+- name: Fail a host that is not green
+  npuops.provision.npu_status:
+    require: success
+  when: not __npu_plan_result.summary.ok

@@ -1,0 +1,17 @@
+---
+- name: Observe the node
+  npuops.provision.npu_observe:
+
+- name: Read the cluster, and plan
+  npuops.provision.npu_plan_fleet:
+    entry: "{{ __npu_plan_entry | default('npu_plan') }}"
+  register: npu_plan_fleet
+
+- name: Check the packages that the plan rests on
+  ansible.builtin.include_tasks: preflight.yml
+  when: npu_plan_fleet.questions | length > 0
+
+- name: Show the node's plan
+  npuops.provision.npu_status:
+    announce: true
+  register: npu_plan_node

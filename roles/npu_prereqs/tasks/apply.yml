@@ -1,0 +1,72 @@
+---
+- name: Install the OS packages with apt
+  ansible.builtin.apt:
+    name: "{{ npu_plan_node.steps.os_packages.names }}"
+    update_cache: true
+    install_recommends: false
+    fail_on_autoremove: true
+    lock_timeout: 300
+  when: npu_plan_node.steps.os_packages.manager | default('') == 'apt'
+
+- name: Install the OS packages with dnf
+  ansible.builtin.dnf:
+    name: "{{ npu_plan_node.steps.os_packages.names }}"
+    install_weak_deps: false
+    # Headers for the running kernel are often older than the newest that is installed.
+    allow_downgrade: true
+    lock_timeout: 300
+    use_backend: dnf4
+  when: npu_plan_node.steps.os_packages.manager | default('') == 'dnf'
+
+# ansible-core 2.17 dropped its yum backend.
+- name: Install the OS packages with yum
+  ansible.builtin.command:
+    argv: "{{ ['yum', '--assumeyes', 'install'] + npu_plan_node.steps.os_packages.names }}"
+  changed_when: true
+  when: npu_plan_node.steps.os_packages.manager | default('') == 'yum'
+
+- name: Create the groups
+  ansible.builtin.group:
+    name: "{{ item.name }}"
+    gid: "{{ item.gid }}"
+  loop: "{{ npu_plan_node.steps.accounts.groups | default([]) }}"
+  loop_control:
+    label: "{{ item.name }}"
+
+- name: Create the users
+  ansible.builtin.user:
+    name: "{{ item.name }}"
+    uid: "{{ item.uid | default(omit) }}"
+    group: "{{ item.group | default(omit) }}"
+    groups: "{{ item.groups }}"
+    append: true
+  loop: "{{ npu_plan_node.steps.accounts.users | default([]) }}"
+  loop_control:
+    label: "{{ item.name }}"
+
+- name: Create MindCluster's folders and files
+  ansible.builtin.file:
+    path: "{{ item.path }}"
+    state: "{{ item.state }}"
+    owner: root
+    group: root
+    mode: "{{ item.mode }}"
+  loop: "{{ npu_plan_node.steps.paths.paths | default([]) }}"
+  loop_control:
+    label: "{{ item.path }}"
+
+- name: Hold the kernel in apt
+  ansible.builtin.copy:
+    dest: "{{ npu_plan_node.steps.apt_kernel_hold.path }}"
+    content: "{{ npu_plan_node.steps.apt_kernel_hold.content }}"
+    mode: "0644"
+  when: "'apt_kernel_hold' in npu_plan_node.steps"
+
+- name: Hold the kernel in dnf or yum
+  ansible.builtin.lineinfile:
+    path: "{{ npu_plan_node.steps.rpm_kernel_hold.path }}"
+    regexp: "{{ npu_plan_node.steps.rpm_kernel_hold.replaces }}"
+    line: "{{ npu_plan_node.steps.rpm_kernel_hold.line }}"
+    insertafter: ^\[main\]
+    backup: true
+  when: "'rpm_kernel_hold' in npu_plan_node.steps"

@@ -1,0 +1,21 @@
+---
+argument_specs:
+  main:
+    short_description: Install Ascend Docker Runtime, and give the engine the handler ascend
+    options:
+      npu_runtime_enabled:
+        type: bool
+        default: true
+        description: Whether Ascend Docker Runtime is installed.
+      npu_runtime_version:
+        type: str
+        description: >-
+          Its release. Unset, an installed one stays; otherwise MindCluster's own where it is known, else 7.3.0.
+      npu_accept_eula:
+        type: bool
+        default: false
+        description: Accept Huawei's licence terms, which the installer asks about from 26.1.0.
+      npu_engine_timeout:
+        type: int
+        default: 180
+        description: Seconds for the engine to return after its restart.

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  author: The npuops.provision contributors
+  description: Prove that a pod can use the cards
+  standalone: false

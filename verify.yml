@@ -1,0 +1,3 @@
+---
+- name: Run npuops.provision.verify from this checkout
+  ansible.builtin.import_playbook: playbooks/verify.yml
