@@ -26,7 +26,7 @@
     - name: Finish the nodes that an earlier run left in maintenance
       ansible.builtin.include_role:
         name: npuops.provision.npu_plan
-        tasks_from: change
+        tasks_from: resume
       when: npu_plan_node.steps.maintenance.resuming | default(false)
 
 - name: Change and verify each node

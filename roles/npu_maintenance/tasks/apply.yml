@@ -20,10 +20,6 @@
       npuops.provision.npu_slot:
         state: released
 
-    - name: Take note of how the node fared
-      npuops.provision.npu_status:
-      register: npu_plan_node
-
 - name: Go in the next round
   ansible.builtin.include_tasks: apply.yml
   when: __npu_maintenance_slot.later | default(false)

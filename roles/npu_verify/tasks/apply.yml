@@ -7,4 +7,3 @@
     - name: Record the node's failure
       npuops.provision.npu_status:
         rescued: node
-      register: npu_plan_node

@@ -1,0 +1,7 @@
+---
+- name: Finish the node's maintenance
+  ansible.builtin.import_tasks: change.yml
+
+- name: Take note that it is done
+  npuops.provision.npu_status:
+  register: npu_plan_node

@@ -1,0 +1,111 @@
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plugins.plugin_utils import inputs, selectors
+from plugins.plugin_utils.errors import InputError
+from plugins.plugin_utils.settings import FleetSettings, Settings
+from tools import variable_reference
+
+
+def test_a_survey_gives_the_same_settings_as_yaml():
+    typed = {
+        "npu_noded_enabled": True,
+        "npu_drain_timeout": 60,
+        "npu_master_nodes": ["a", "b"],
+        "npu_helm_values": {"x": 1},
+        "npu_max_unavailable": 2,
+    }
+    survey = {
+        "npu_noded_enabled": " Yes",
+        "npu_drain_timeout": "60",
+        "npu_master_nodes": "a,\r\nb\r\n",
+        "npu_helm_values": "x: 1",
+        "npu_max_unavailable": "2",
+    }
+    assert inputs.parse(survey | {"npu_driver_version": "", "npu_driver_owner": None}) == inputs.parse(typed)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("npu_driver_verison", "25.5.0", "did you mean npu_driver_version?"),
+        ("npu_host", "workers", "did you mean npu_hosts?"),
+        ("NPU_DRIVER_OWNER", "host", "did you mean npu_driver_owner?"),
+        ("npu_operator_delivery", "hlem", "did you mean helm?"),
+        ("npu_packages_source", "controler", "did you mean controller?"),
+        ("npu_noded_enabled", "ture", "did you mean true?"),
+        ("npu_operator_form_fields", {"nodd": "x"}, "did you mean noded?"),
+        ("npu_driver_version", 25.5, "uot"),
+        ("npu_drain_timeout", "10m", "whole number"),
+        ("npu_max_unavailable", "0", "percentage"),
+        ("npu_image_registry", "https://r.example.com", "without https://"),
+        ("npu_evict_selector", "app in trainer", "label selector"),
+        ("npu_extra_os_packages", "--allow-unauthenticated", "package name"),
+        ("npu_work_dir", "/tmp/a b", "absolute path"),
+        ("npu_node_labels", {"rack": 7}, "quote numbers"),
+        ("npu_releases", "[" * 5000, "neither YAML nor JSON"),
+    ],
+)
+def test_a_wrong_input_is_refused_with_help(name, value, message):
+    with pytest.raises(InputError, match=name) as refusal:
+        inputs.parse({name: value})
+    assert message in str(refusal.value)
+
+
+def test_every_wrong_input_is_named_at_once():
+    with pytest.raises(InputError, match=r"npu_driver_ownr.*npu_drain_timeout"):
+        inputs.parse({"npu_driver_ownr": "host", "npu_drain_timeout": "x"})
+
+
+def test_a_users_own_variable_is_not_refused():
+    assert inputs.misspellings(["npu_rack"]) == ([], ["npu_rack"])
+
+
+def test_a_password_in_a_url_is_refused_without_repeating_it():
+    with pytest.raises(InputError) as refusal:
+        inputs.parse({"npu_packages_source": "https://me:hunter2@mirror.example.com"})
+    assert "hunter2" not in str(refusal.value)
+
+
+@given(
+    name=st.sampled_from(sorted(inputs.specs())),
+    value=st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=12),
+        lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=4), inner, max_size=2),
+        max_leaves=4,
+    ),
+)
+def test_any_value_is_taken_or_refused_by_name(name, value):
+    try:
+        assert isinstance(inputs.parse({name: value}), Settings)
+    except InputError as error:
+        assert name in str(error)
+
+
+def test_every_declared_variable_is_used():
+    used = {field.name for kind in (Settings, FleetSettings) for field in fields(kind)} | {"hosts"}
+    switches = {f"{key}_enabled" for key in inputs.parse({}).fleet.switches}
+    assert {name[4:] for name in inputs.specs() if name not in inputs.SECRETS} <= used | switches
+
+
+def test_the_variable_reference_is_current():
+    assert (Path(__file__).parents[2] / "docs/variables.md").read_text() == variable_reference.render(), "run make docs"
+
+
+@pytest.mark.parametrize(
+    ("text", "matches"),
+    [
+        ("app=a", True),
+        ("app==b", False),
+        ("app!=b, tier", True),
+        ("tier in (x, y),!old", True),
+        ("app notin (a)", False),
+        ("old", False),
+    ],
+)
+def test_selectors(text, matches):
+    assert selectors.matches(selectors.parse(text), {"app": "a", "tier": "y"}) is matches

@@ -1,0 +1,229 @@
+from dataclasses import replace
+
+import jsonschema
+import pytest
+import yaml
+
+from plugins.plugin_utils.cluster import milestones
+from plugins.plugin_utils.cluster.state import HelmRelease
+from plugins.plugin_utils.plan import cluster as cluster_side
+from plugins.plugin_utils.plan import labels, olm
+from tests.unit.builders import TOOLS, cluster, codes, host, installed, manifest, node, plan, policy, working, workload
+
+SHA = "a" * 64
+ZIP = "/srv/Ascend-helm-deploy-tool_26.1.0_linux.zip"
+MINDCLUSTER = {"npu_operator_delivery": "mindcluster", "npu_mindcluster_package": ZIP, "npu_mindcluster_sha256": SHA}
+WITH_FILES = replace(TOOLS, files={ZIP: SHA, "/srv/npu-operator.v1.2.4.tgz": ""}, platform_login=True)
+CONTROL = {"NPUOperatorCtl": "npu-operator.alauda.io/v1", "NPUClusterPolicy": "npu.openfuyao.com/v1"}
+VOLCANO = workload("volcano-scheduler", "volcano-system", "Deployment")
+
+
+def side(state=None, run=WITH_FILES, **variables):
+    return plan([host("a", **variables)], state or cluster(node("a")), run).cluster
+
+
+def awaiting(*csv_names):
+    state = installed(node("a"), csvs=[], policy={})
+    state.subscription["status"] = {"installPlanRef": {"name": "plan"}}
+    state.subscription["spec"] = {"startingCSV": "npu-operator.v1.2.0"}
+    state.install_plans = [
+        {"metadata": {"name": "plan"}, "spec": {"approved": False, "clusterServiceVersionNames": list(csv_names)}}
+    ]
+    return state
+
+
+def test_the_subscription_is_manual_and_for_the_wanted_version():
+    state = cluster(node("a"), manifest=manifest("1.1.9", "1.2.0"))
+    objects = side(state, npu_operator_version="v1.1.9", npu_operator_namespace="ascend").arguments()["subscribe"][
+        "definitions"
+    ]
+    assert [item["kind"] for item in objects] == ["Namespace", "OperatorGroup", "Subscription"]
+    assert objects[2]["metadata"]["namespace"] == "ascend"
+    assert objects[2]["spec"].items() >= {"installPlanApproval": "Manual", "startingCSV": "npu-operator.v1.1.9"}.items()
+
+
+def test_an_existing_operator_group_is_used():
+    objects = side(cluster(node("a"), operator_groups=[{}])).arguments()["subscribe"]["definitions"]
+    assert "OperatorGroup" not in [item["kind"] for item in objects]
+
+
+def test_only_the_plan_for_the_wanted_version_alone_is_approved():
+    assert "approve" in side(awaiting("npu-operator.v1.2.0")).arguments()
+    assert "approve" not in side(awaiting("npu-operator.v1.2.4")).arguments()
+    assert codes(side(awaiting("npu-operator.v1.2.0", "etcd.v9"))) == ["shared-install-plan"]
+
+
+def test_the_form_is_the_policy_with_the_guides_defaults():
+    form = side(installed(node("a"), policy={})).arguments()["form"]["definitions"][0]
+    assert (form["kind"], form["metadata"]["name"], len(form["spec"])) == ("NPUClusterPolicy", "cluster", 14)
+    assert {name for name, section in form["spec"].items() if section.get("managed")} == {
+        "driver",
+        "devicePlugin",
+        "ociRuntime",
+        "exporter",
+    }
+    assert {"name": "DRIVER_VERSION", "value": "25.5.0"} in form["spec"]["driver"]["env"]
+
+
+def test_the_form_is_the_ctl_where_that_is_served_and_its_fields_can_be_renamed():
+    state = installed(node("a"), policy={}, apis=CONTROL)
+    form = side(state, npu_noded_enabled=True, npu_operator_form_fields="{noded: noded.on}").arguments()["form"][
+        "definitions"
+    ][0]
+    assert (form["kind"], form["spec"]["noded"], form["spec"]["clusterd"]) == (
+        "NPUOperatorCtl",
+        {"on": True},
+        {"enabled": False},
+    )
+
+
+def test_a_switch_without_effect_is_an_error():
+    state = installed(node("a"))
+    choices = plan([host("a", npu_noded_enabled=True)], state).choices
+    (problem,) = milestones.MILESTONES["policy"][1](choices, state)
+    assert "NodeD is off" in problem.found
+    assert "npu_operator_form_fields" in problem.fix
+
+
+def test_somebody_elses_form_is_used_and_never_changed():
+    state = installed(node("a"), policy=policy(ours=False, nodeD=True))
+    assert side(state).steps.keys() == {"labels"}
+    assert codes(side(state, npu_noded_enabled=False)) == ["foreign-form"]
+
+
+@pytest.mark.parametrize(
+    ("state", "variables", "code"),
+    [
+        (cluster(node("a"), platform={"version": "v3.18.2"}), {}, "acp-version"),
+        (cluster(node("a"), manifest={}), {}, "not-in-catalog"),
+        (cluster(node("a")), {"npu_operator_version": "1.9.9"}, "not-in-catalog"),
+        (replace(cluster(node("a")), apis={"NodeFeatureRule": "v"}), {}, "no-olm"),
+        (cluster(node("a")), {"npu_clusterd_enabled": True}, "needs-volcano"),
+        (cluster(node("a"), workloads=[workload("ascend-device-plugin-daemonset")]), {}, "already-installed"),
+        (
+            cluster(node("a"), workloads=[VOLCANO]),
+            {"npu_operator_delivery": "helm", "npu_volcano_enabled": True},
+            "already-installed",
+        ),
+        (cluster(node("a"), missing_pull_secrets=["pull"]), {}, "pull-secret"),
+        (cluster(node("a")), {"npu_master_nodes": "nobody"}, "no-master"),
+        (cluster(node("a"), operator_groups=[{}, {}]), {}, "operator-group"),
+        (installed(node("a")), {"npu_operator_delivery": "helm"}, "delivery-changed"),
+        (installed(node("a")), {"npu_operator_delivery": "managed"}, "delivery-changed"),
+        (cluster(node("a")), {**MINDCLUSTER, "npu_resilience_controller_enabled": True}, "no-such-component"),
+        (cluster(node("a")), {**MINDCLUSTER, "npu_volcano_enabled": True}, "needs-clusterd"),
+        (cluster(node("a")), {**MINDCLUSTER, "npu_mindcluster_sha256": "b" * 64}, "package-corrupt"),
+        (cluster(node("a"), namespaces={"mindx-dl": {"name": "mindx-dl"}}), MINDCLUSTER, "foreign-namespace"),
+        (cluster(node("a")), {**MINDCLUSTER, "npu_driver_owner": "operator"}, "no-operator"),
+        (cluster(node("a")), {"npu_operator_delivery": "managed"}, "not-installed"),
+    ],
+)
+def test_cluster_blockers_stop_every_node(state, variables, code):
+    result = plan([host("a", **variables)], state, WITH_FILES)
+    assert codes(result.cluster) == [code]
+    assert result.nodes["a"].arguments() == result.other_marks == {}
+
+
+def test_an_upload_supplies_what_the_catalog_lacks_and_only_that():
+    uploads = {"npu_operator_uploads": "/srv/npu-operator.v1.2.4.tgz"}
+    assert side(cluster(node("a"), manifest={}), **uploads).arguments()["upload"]["commands"][0][:2] == [
+        "violet",
+        "push",
+    ]
+    assert "upload" not in side(cluster(node("a"), manifest=manifest("1.2.4")), **uploads).steps
+    assert "upload" in codes(side(cluster(node("a"), manifest={}), TOOLS, **uploads))
+
+
+def test_the_image_based_driver_needs_no_zip_and_is_whitelisted():
+    kernel = {"kernel": dict.fromkeys(("running", "next"), "6.6.0-145.0.4.135.oe2403sp3.aarch64")}
+    state = cluster(node("a"), manifest=manifest("1.2.4"), apis={"ImageWhiteList": "app.alauda.io/v1alpha1"})
+    state.whitelist = {"metadata": {"resourceVersion": "7"}, "spec": {"repoList": ["theirs"]}}
+    result = plan([host("a", kernel)], state)
+    assert not result.nodes["a"].steps.keys() & {"packages", "os_packages", "accounts"}
+    image = "registry.example.com/mlops/ascend-driver:25.5.0-910b-6.6.0-145.0.4.135-oe2403sp3"
+    assert result.cluster.arguments()["whitelist"]["definitions"][0]["spec"]["repoList"] == ["theirs", image]
+    assert olm.driver_image_tag("25.5.0", "910b", host("a").facts) == ""
+
+
+def test_helm_sets_every_switch_and_leaves_nfd_and_volcano_alone():
+    release = side(npu_operator_delivery="helm", npu_image_registry="r.example.com").arguments()["charts"]["releases"][
+        0
+    ]
+    switches = {name: value["enabled"] for name, value in release["values"].items() if "enabled" in value}
+    assert len(switches) == 14
+    assert {name for name, on in switches.items() if on} == {
+        "driver",
+        "devicePlugin",
+        "ociRuntime",
+        "exporter",
+        "npu-feature-discovery",
+    }
+    assert release["values"]["images"]["operator"]["repository"] == "r.example.com/openfuyao/npu-operator"
+
+
+def test_a_changed_switch_keeps_the_charts_version_and_every_crd():
+    releases = {
+        "mindcluster": HelmRelease("mindcluster", "default", "deployed", "26.1.0", {}, True),
+        "mindcluster-crds": HelmRelease(
+            "mindcluster-crds", "default", "deployed", "26.1.0", {"ascend-operator-crds": {"enabled": True}}, True
+        ),
+    }
+    crds, main = side(cluster(node("a"), releases=releases), **MINDCLUSTER).arguments()["charts"]["releases"]
+    assert crds["values"]["ascend-operator-crds"]["enabled"]
+    assert main["version"] == "26.1.0"
+
+
+def test_mindcluster_refuses_a_driver_that_it_does_not_accept():
+    result = plan([host("a", working("25.2.0"), **MINDCLUSTER)], run=WITH_FILES)
+    assert codes(result.nodes["a"]) == ["driver-not-accepted"]
+
+
+def console(plugin_pods):
+    names = {
+        "volcano-system": ["volcano-controllers", "volcano-scheduler", "volcano-node-controllers"],
+        "mindx-dl": ["ascend-operator-manager"],
+    }
+    daemons = [
+        workload(name, desired=plugin_pods, ready=plugin_pods)
+        for name in ("ascend-device-plugin-daemonset", "npu-exporter")
+    ]
+    return [*daemons, *(workload(name, namespace, "Deployment") for namespace in names for name in names[namespace])]
+
+
+def test_zero_daemonset_pods_is_right_only_without_ascend_nodes():
+    state = cluster(node("a"), workloads=console(0))
+    choices = plan([host("a", npu_operator_delivery="managed")], state).choices
+    assert cluster_side.health(choices, state, has_cards=False) == []
+    assert [problem.code for problem in cluster_side.health(choices, state, has_cards=True)] == ["not-running"] * 2
+
+
+def test_a_second_scheduler_is_reported():
+    state = cluster(node("a"), workloads=[*console(1), workload("volcano-scheduler", "kube-system", "Deployment")])
+    assert codes(side(state, npu_operator_delivery="managed")) == ["conflicting-scheduler"]
+
+
+def test_ready_without_npu_nodes_is_not_success():
+    ready = policy()
+    assert cluster_side.policy_trouble(ready) is None
+    ready["status"]["conditions"][0]["reason"] = "NoNPUNodes"
+    assert cluster_side.policy_trouble(ready).code == "no-npu-nodes"
+
+
+def strictly(schema):
+    if isinstance(schema, dict):
+        closed = (
+            {"additionalProperties": False} if isinstance(schema.get("properties"), dict) and "type" in schema else {}
+        )
+        return {key: strictly(value) for key, value in schema.items()} | closed
+    return schema
+
+
+def test_our_objects_are_valid_against_the_upstream_crds(shared):
+    rule = labels.feature_rule({}, {"a": host("a").cards.pci_labels})
+    for item in [rule, *side().arguments()["subscribe"]["definitions"][1:]]:
+        group, version = item["apiVersion"].split("/")
+        crd = yaml.load((shared / "crds" / f"{group}_{item['kind'].lower()}s.yaml").read_text(), yaml.CSafeLoader)
+        (schema,) = (
+            entry["schema"]["openAPIV3Schema"] for entry in crd["spec"]["versions"] if entry["name"] == version
+        )
+        jsonschema.validate(item, strictly(schema))
