@@ -1,0 +1,1 @@
+"""A real Kubernetes cluster and SSH nodes on one machine. See README.md."""

@@ -1,0 +1,63 @@
+"""The one busybox image that stands behind every image name."""
+
+import hashlib
+import io
+import json
+import platform
+import tarfile
+from pathlib import Path
+
+from . import rootfs
+from .paths import cached
+from .process import call
+from .standins.charts.build import IMAGES as CHART_IMAGES
+from .standins.cluster.images import IMAGES as CLUSTER_IMAGES
+
+SANDBOX_IMAGE = "registry.lab.test/pause:3.10"
+NAMES = sorted({SANDBOX_IMAGE, *CHART_IMAGES, *CLUSTER_IMAGES})
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+
+
+def archive():
+    busybox = rootfs.debian() / "bin/busybox"
+    return cached("images", [busybox, NAMES, Path(__file__)], _build) / "images.tar"
+
+
+def _build(folder):
+    busybox = rootfs.debian() / "bin/busybox"
+    applets = set(call(busybox, "--list").split()) - {"busybox"}
+    files = {
+        "bin/busybox": busybox.read_bytes(),
+        "bin/bash": b'#!/bin/sh\nexec /bin/sh "$@"\n',
+        "etc/passwd": b"root:x:0:0:root:/root:/bin/sh\n",
+        "etc/group": b"root:x:0:\n",
+    }
+    links = {f"bin/{applet}": "busybox" for applet in applets} | {"usr/bin": "../bin"}
+    layer = _tar(files, links, folders=["bin", "etc", "root", "tmp", "usr", "usr/local", "usr/local/bin"])
+    config = {
+        "architecture": ARCHITECTURES[platform.machine()],
+        "os": "linux",
+        "config": {"Cmd": ["sleep", "2147483647"], "Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"]},
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
+    }
+    manifest = [{"Config": "config.json", "RepoTags": NAMES, "Layers": ["layer.tar"]}]
+    members = {"config.json": json.dumps(config).encode(), "manifest.json": json.dumps(manifest).encode()}
+    (folder / "images.tar").write_bytes(_tar(members | {"layer.tar": layer}, links={}, folders=[]))
+
+
+def _tar(files, links, folders):
+    def member(name, **attributes):
+        return tarfile.TarInfo(name), {"mode": 0o1777 if name == "tmp" else 0o755, **attributes}
+
+    members = [
+        *(member(name, type=tarfile.DIRTYPE) for name in folders),
+        *(member(name, size=len(content)) for name, content in files.items()),
+        *(member(name, type=tarfile.SYMTYPE, linkname=target) for name, target in sorted(links.items())),
+    ]
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as tar:
+        for info, attributes in members:
+            for key, value in attributes.items():
+                setattr(info, key, value)
+            tar.addfile(info, io.BytesIO(files.get(info.name, b"")))
+    return buffer.getvalue()

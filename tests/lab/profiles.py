@@ -1,0 +1,72 @@
+"""The machines that a lab can have."""
+
+import uuid
+from dataclasses import dataclass, replace
+
+from .network import address
+
+# PCI vendor, device, subsystem vendor, subsystem device and class.
+NPU_IDS = {
+    "910b": (0x19E5, 0xD802, 0x19E5, 0x3000, 0x120000),
+    "310p": (0x19E5, 0xD500, 0x0200, 0x0110, 0x120000),
+}
+NPU_BUSES = ("c1", "c2", "81", "82", "01", "02", "41", "42")
+# Huawei's bridge, management controller, its display, and the crypto engine, whose class is the NPUs'.
+OTHER_HUAWEI_DEVICES = {
+    "0000:00:00.0": (0x19E5, 0xA120, 0x0000, 0x0000, 0x060400),
+    "0000:05:00.0": (0x19E5, 0x1710, 0x19E5, 0x0000, 0x118000),
+    "0000:06:00.0": (0x19E5, 0x1711, 0x19E5, 0x0000, 0x030000),
+    "0000:75:00.0": (0x19E5, 0xA250, 0x0000, 0x0000, 0x120000),
+}
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    number: int
+    kube_name: str | None
+    chip: str | None = None
+    cards: int = 0
+    packager: str = "apt"
+    user: str = "root"
+    product: str = "Lab Server"
+    vm: bool = False
+    docker: bool = False
+    control_plane: bool = False
+
+    @property
+    def address(self):
+        return address(self.number)
+
+    @property
+    def hostname(self):
+        return self.kube_name or self.name
+
+    def identifier(self, purpose):
+        return uuid.uuid5(uuid.NAMESPACE_DNS, f"{purpose}.{self.name}.lab.test")
+
+    def hardware(self):
+        chips = 2 if self.chip == "310p" else 1
+        cards = [{"npu_id": n, "bus_id": f"0000:{NPU_BUSES[n]}:00.0", "chips": chips} for n in range(self.cards)]
+        return {"chip": self.chip, "vm": self.vm, "cards": cards}
+
+    def pci_devices(self):
+        cards = {card["bus_id"]: NPU_IDS[self.chip] for card in self.hardware()["cards"]}
+        return cards if self.vm else OTHER_HUAWEI_DEVICES | cards
+
+
+_A910 = Profile("a910", 11, "worker-a910", chip="910b", cards=8, user="ubuntu")
+_DUO = Profile("duo", 21, "worker-duo", chip="310p", cards=1, packager="dnf")
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        _A910,
+        *(replace(_A910, name=f"a910-{n}", number=10 + n, kube_name=f"worker-a910-{n}") for n in range(2, 9)),
+        _DUO,
+        replace(_DUO, name="duo-2", number=22, kube_name="worker-duo-2"),
+        Profile("cpu", 10, "master-1", control_plane=True),
+        replace(_A910, name="vm910", number=31, kube_name="vm910", cards=1, vm=True, product="KVM"),
+        replace(_A910, name="dock", number=41, kube_name=None, cards=2, docker=True),
+    )
+}
+DEFAULT_NODES = ("a910", "duo", "cpu")

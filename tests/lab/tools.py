@@ -1,0 +1,60 @@
+"""The programs that the lab needs on this machine."""
+
+import asyncio
+import os
+import sys
+
+from .paths import cached
+from .process import call
+
+DEBIAN_PACKAGES = [
+    "apt-utils",
+    "createrepo-c",
+    "debian-archive-keyring",
+    "gcc",
+    "iproute2",
+    "libc6-dev",
+    "mmdebstrap",
+    "openssh-client",
+    "podman",
+    "rpm",
+    "runc",
+]
+CONDA_PACKAGES = [
+    "etcd",
+    "kubernetes-client 1.34.*",
+    "kubernetes-helm 3.*",
+    "kubernetes-node 1.34.*",
+    "kubernetes-server 1.34.*",
+]
+
+
+def install_debian_packages():
+    # Provides counts too: Docker's own containerd.io supplies runc, and installing Debian's would remove it.
+    listing = call("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n")
+    present = {
+        word for line in listing.splitlines() if line.startswith("installed ") for word in line.replace(",", "").split()
+    }
+    if missing := [name for name in DEBIAN_PACKAGES if name not in present]:
+        print("lab: installing", *missing, file=sys.stderr)
+        env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        call("apt-get", "update")
+        call("apt-get", "install", "--yes", "--no-install-recommends", *missing, env=env)
+
+
+def kubernetes_bin():
+    """The folder with etcd, the Kubernetes programs and Helm."""
+    return cached("kubernetes", CONDA_PACKAGES, lambda folder: asyncio.run(_install_conda_packages(folder))) / "env/bin"
+
+
+async def _install_conda_packages(folder):
+    import rattler  # Slow to import, and needed once.
+
+    print("lab: installing", ", ".join(CONDA_PACKAGES), file=sys.stderr)
+    records = await rattler.solve(
+        ["conda-forge"],
+        CONDA_PACKAGES,
+        gateway=rattler.Gateway(cache_dir=folder / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, folder / "env", cache_dir=folder / "downloads", show_progress=False)
