@@ -29,7 +29,6 @@ def main():
     arguments = parse_arguments()
     if os.geteuid():
         raise LabError("The lab needs root, for its namespaces and containers.")
-    os.umask(0o022)
     match arguments.action:
         case "setup":
             artifacts.setup()

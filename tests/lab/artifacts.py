@@ -1,6 +1,7 @@
 """Everything that a lab is made from, built once for each version of its recipe."""
 
 import json
+import os
 
 from . import container_image, disk, os_packages, rootfs, tools
 from .paths import STANDINS, cached
@@ -9,6 +10,7 @@ from .standins.host import packages as package_builder
 
 
 def setup():
+    os.umask(0o022)  # Files made here and on the nodes' disks must be readable by the nodes' users.
     tools.install_debian_packages()
     tools.kubernetes_bin()
     rootfs.debian()

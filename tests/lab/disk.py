@@ -13,6 +13,7 @@ FILES = LAB / "node"
 ALWAYS_REMOVED = [
     "etc/apt/apt.conf.d/99mmdebstrap",
     "etc/os-release",
+    "etc/resolv.conf",
     "etc/ssh/ssh_host_*",
     "etc/systemd/system/*.wants/*",
     "usr/lib/python3/dist-packages/dnf-plugins/*",
@@ -62,7 +63,7 @@ def create(profile, kubelet):
             units.append(name)
             layers.append(name)
     for layer in layers:
-        shutil.copytree(FILES / layer, root, dirs_exist_ok=True)
+        _copy_layer(FILES / layer, root)
     _units(root, units)
     _hardware(root, profile)
     _kernel(root, profile)
@@ -82,6 +83,13 @@ def _mount(name):
     # Through the links under /run, because mount options cannot hold every path.
     call("mount", "-t", "overlay", "-o", f"lowerdir={STATE}/debian,upperdir={own}/upper,workdir={own}/work", name, root)
     return root
+
+
+def _copy_layer(layer, root):
+    """Without the checkout's modes, which depend on its owner's umask."""
+    for file in filter(Path.is_file, layer.rglob("*")):
+        text = file.read_text()
+        write(root / file.relative_to(layer), text, 0o755 if text.startswith("#!") else 0o644)
 
 
 def _units(root, services):

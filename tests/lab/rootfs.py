@@ -48,4 +48,4 @@ def debian():
 def _bootstrap(folder):
     print("lab: building the node image", file=sys.stderr)
     # Its own mount namespace, so that an interrupted build leaves no mount behind.
-    call("unshare", "--mount", "mmdebstrap", *OPTIONS, folder / "root", umask=0o022)
+    call("unshare", "--mount", "mmdebstrap", *OPTIONS, folder / "root")
