@@ -3,6 +3,7 @@
 import platform
 import re
 import shutil
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,11 +51,17 @@ def repositories():
 
 
 def _build(folder):
+    # Not under the checkout: rpmbuild's scripts break on a path with spaces.
+    with tempfile.TemporaryDirectory() as work:
+        _fill(folder, Path(work))
+
+
+def _fill(folder, work):
     kernels = (RUNNING_KERNEL, SECOND_KERNEL, NEWEST_KERNEL)
     tools = {name: _tool_files(programs) for name, programs in PROGRAMS.items()}
     debs = [Package(name, files=files) for name, files in tools.items() if files]
     debs += [Package(f"linux-headers-{release}", files=_headers(release)) for release in kernels[:2]]
-    _apt_repository(folder / "apt", folder / "work", debs)
+    _apt_repository(folder / "apt", work, debs)
 
     base = [Package(name) for name in BASE_RPMS] + _kernel_rpms("kernel", RUNNING_KERNEL, {})
     rpms = [Package(RPM_NAMES.get(name, name), files=files) for name, files in tools.items()]
@@ -64,11 +71,10 @@ def _build(folder):
     for release in kernels:
         rpms += _kernel_rpms("kernel-devel", release, _headers(release))
         rpms += _kernel_rpms("kernel-headers", release, {"include/linux/version.h": f"/* {release} */\n"})
-    _build_rpms(folder / "base", folder / "work", base)
+    _build_rpms(folder / "base", work, base)
     shutil.copytree(folder / "base", folder / "dnf")
-    _build_rpms(folder / "dnf", folder / "work", rpms)
+    _build_rpms(folder / "dnf", work, rpms)
     call("createrepo_c", "--general-compress-type=gz", folder / "dnf")
-    shutil.rmtree(folder / "work")
 
 
 def _tool_files(programs):
