@@ -11,6 +11,8 @@ import node
 
 # The installer exits with 2 when it succeeded and needs a reboot.
 INSTALLED = (0, 2)
+# A zip may also hold a hot patch, whose name has no architecture.
+INSTALLERS = {"driver": "*-driver_*_linux-*.run", "firmware": "*-firmware_*.run"}
 
 
 def find_zip(version):
@@ -41,7 +43,7 @@ def main():
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
             unpack(package, Path(folder))
             for part in missing:
-                installer = next(Path(folder).glob(f"*-{part}_*.run"), None)
+                installer = next(Path(folder).glob(INSTALLERS[part]), None)
                 if not installer:
                     sys.exit(f"[ERROR] {package} holds no {part} installer")
                 node.run("bash", installer, "--full", "--quiet", *parts[part], accept=INSTALLED)
