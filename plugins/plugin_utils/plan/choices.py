@@ -30,7 +30,9 @@ def fleet_settings(hosts: list[Observation]) -> tuple[FleetSettings, list[Proble
 def _differences(one: FleetSettings, other: FleetSettings) -> list[str]:
     names = [field.name for field in fields(one) if field.name not in ("given", "switches")]
     differing = [f"npu_{name}" for name in names if getattr(one, name) != getattr(other, name)]
-    return differing + [f"npu_{key}_enabled" for key in one.switches if one.switches[key] != other.switches[key]]
+    # With no operator, MindIO is each host's own affair.
+    shared = [key for key in one.switches if one.has_operator or not key.startswith("mindio")]
+    return differing + [f"npu_{key}_enabled" for key in shared if one.switches[key] != other.switches[key]]
 
 
 def settled_owner(settings: FleetSettings, cluster: Cluster) -> tuple[str, str]:
@@ -47,13 +49,11 @@ def settled_owner(settings: FleetSettings, cluster: Cluster) -> tuple[str, str]:
 
 
 def driver_versions(hosts: list[Observation]) -> Counter[str]:
-    """The version that each host would get if it were bare."""
-
-    def version(host: Observation) -> str:
-        default = host.catalog.find(host.cards.chip, host.facts["arch"])
-        return host.settings.driver_version or (default.version if default else "")
-
-    return Counter(map(version, hosts))
+    """The version that each host would get if it were bare. A host that asks for an unknown one fails alone."""
+    found = (
+        host.catalog.find(host.cards.chip, host.facts["arch"], host.settings.driver_version or None) for host in hosts
+    )
+    return Counter(release.patch_of or release.version for release in found if release)
 
 
 def choose(settings: FleetSettings, cluster: Cluster, hosts: list[Observation], driver_owner: str) -> Choices:

@@ -79,11 +79,11 @@ def _package(target: Target, part: Part) -> Json:
 
 def plan_mindio(target: Target) -> Part:
     part, seen, settings = Part(), target.seen, target.seen.settings
-    components = datafile.load("components")
-    wheels = [item["wheel"] for key, item in components.items() if "wheel" in item and target.choices.switches[key]]
+    components, for_operator = datafile.load("components"), target.choices.settings.has_operator
+    switches = target.choices.switches if for_operator else settings.fleet.switches
+    wheels = [item["wheel"] for key, item in components.items() if "wheel" in item and switches[key]]
     if not wheels:
         return part
-    for_operator = target.choices.settings.has_operator
     python = seen.facts["mindio"]
     absent = [wheel for wheel in wheels if settings.mindio_python and wheel not in python.get("installed", {})]
     if not for_operator and not settings.mindio_python:

@@ -1,0 +1,5 @@
+---
+# Alauda's guide from end to end, with every default.
+provisioner:
+  env:
+    LAB_OPTIONS: --nodes a910,duo,cpu

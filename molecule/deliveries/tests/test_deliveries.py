@@ -1,0 +1,213 @@
+import base64
+import json
+import sys
+
+import pytest
+
+from tests import evidence
+from tests.lab.api import Lab
+from tests.lab.standins.cluster import packages
+from tests.playbooks import ROOT, Player
+
+REGISTRY = "registry.lab.test"
+PASSWORD = "pull-password-91c3"
+PRIVATE = {"npu_image_registry": REGISTRY, "npu_image_pull_secrets": "pull"}
+
+
+@pytest.fixture(scope="class")
+def lab(request):
+    lab = Lab.up(nodes=request.cls.NODES, platform=request.cls.PLATFORM)
+    login = [f"--docker-server={REGISTRY}", "--docker-username=me", f"--docker-password={PASSWORD}"]
+    lab.kubectl("create", "secret", "docker-registry", "pull", *login)
+    return lab
+
+
+@pytest.fixture(scope="class")
+def play(lab, tmp_path_factory):
+    return Player(lab, tmp_path_factory.mktemp("play"))
+
+
+def converge(lab, play, **variables):
+    """Plan, converge and rerun, as every delivery must."""
+    with evidence.nothing_changes(lab):
+        assert "planned" in play("site.yml", "--check", **variables).statuses.values()
+    result = play("site.yml", "-vvv", **variables)
+    assert set(result.statuses.values()) == {"ready", "no card"}
+    with evidence.nothing_changes(lab):
+        assert play("site.yml", **variables).changed == 0
+    return result
+
+
+def assert_private(lab, result, *namespaces):
+    for namespace in namespaces:
+        pods = lab.get("pods", "-n", namespace)["items"]
+        assert pods
+        assert all(container["image"].startswith(REGISTRY) for pod in pods for container in pod["spec"]["containers"])
+        accounts = {pod["spec"]["serviceAccountName"] for pod in pods if not pod["spec"].get("imagePullSecrets")}
+        assert all(
+            lab.get("serviceaccount", "-n", namespace, name)["imagePullSecrets"] == [{"name": "pull"}]
+            for name in accounts
+        )
+        assert lab.get("secret", "-n", namespace, "pull")["data"] == lab.get("secret", "pull")["data"]
+    (stored,) = lab.get("secret", "pull")["data"].values()
+    assert PASSWORD.encode() in base64.b64decode(stored)
+    assert PASSWORD not in result.output
+    assert stored not in result.output
+
+
+def console(lab, command):
+    done = lab.run([sys.executable, "-m", "tests.lab.standins.cluster.console", command], cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+
+
+class TestHelm:
+    NODES, PLATFORM = ("cpu", "duo"), "plain"
+
+    def test_converges_with_every_switch_set_and_leaves_somebodys_volcano(self, lab, play):
+        console(lab, "install-job-scheduler")
+        theirs = [item["metadata"] for item in lab.get("deployments", "-A")["items"]]
+        result = converge(lab, play, npu_operator_delivery="helm", **PRIVATE)
+        assert result.summary["driver_owner"] == "operator"
+        spec = lab.get("npuclusterpolicy", "cluster")["spec"]
+        assert {name for name, section in spec.items() if section.get("managed")} == {
+            "driver",
+            "devicePlugin",
+            "ociRuntime",
+            "exporter",
+        }
+        now = {
+            item["metadata"]["uid"]: item["metadata"]["generation"] for item in lab.get("deployments", "-A")["items"]
+        }
+        assert all(now[item["uid"]] == item["generation"] for item in theirs)
+        assert_private(lab, result, "npu-operator", "npu-exporter", "node-feature-discovery")
+
+    def test_another_delivery_is_refused(self, play):
+        result = play("site.yml", ok=False, npu_operator_delivery="mindcluster")
+        assert "this cluster has the delivery helm" in result.problem("delivery-changed")
+
+    def test_the_host_takes_over_only_after_the_operators_driver_is_off(self, lab, play):
+        node = lab.add_node("a910")
+        play("site.yml", npu_operator_delivery="helm", npu_driver_owner="host", **PRIVATE)
+        gone = [
+            entry
+            for entry in lab.api_writes(everyone=True)
+            if (entry["verb"], entry["name"]) == ("delete", "npu-driver")
+        ]
+        cordon = [entry for entry in evidence.writes(lab) if entry["resource"] == "leases"][-2]
+        assert gone[0]["time"] < cordon["time"]
+        assert (len(node.calls("driver")), len(lab.node("duo").calls("driver"))) == (1, 1)
+        assert evidence.allocatable(lab, node) == 8
+
+
+class TestMindCluster:
+    NODES, PLATFORM = ("cpu", "a910", "duo"), "plain"
+    VARIABLES = {  # noqa: RUF012
+        "npu_operator_delivery": "mindcluster",
+        "npu_accept_eula": True,
+        **{f"npu_{name}_enabled": True for name in ("noded", "clusterd", "ascend_operator", "volcano")},
+        **PRIVATE,
+    }
+
+    def test_converges_with_every_component_and_keeps_a_working_driver(self, lab, play):
+        duo = lab.node("duo")
+        (package,) = lab.packages_dir.glob("*310p-npu_25.5.0*.zip")
+        (duo.root / "root" / package.name).write_bytes(package.read_bytes())
+        duo.sh(f"/opt/lab/host/bin/install-by-hand /root/{package.name}")
+        result = converge(lab, play, **self.VARIABLES)
+        assert (len(duo.calls("driver")), evidence.reboots(duo)) == (1, 0)
+        releases = json.loads(lab.run(["helm", "list", "--output=json"]).stdout)
+        assert [release["name"] for release in releases] == ["mindcluster", "mindcluster-crds"]
+        assert_private(lab, result, "mindx-dl", "volcano-system", "npu-exporter")
+        assert "infer-operator" not in lab.kubectl("get", "deployments", "-A")
+
+    def test_the_host_has_the_accounts_folders_and_files(self, lab):
+        host = lab.node("a910").testinfra()
+        assert (host.user("hwMindX").uid, "HwHiAiUser" in host.user("hwMindX").groups) == (9000, True)
+        assert host.file("/var/log/mindx-dl/devicePlugin").mode == 0o750
+        assert host.file("/etc/vnpu.cfg").is_file
+
+    @pytest.mark.parametrize("spec", [{}, {"runtimeClassName": "ascend"}])
+    def test_pods_work_with_and_without_the_runtime_class(self, lab, spec):
+        assert "310P3" in evidence.npu_smi_in_a_pod(lab, lab.node("duo"), **spec)
+
+    def test_no_work_is_lost_to_a_reboot(self, lab, play):
+        node, limit = lab.node("a910"), ("--limit", "a910")
+        node.sh("touch /run/npuops-reboot-required")
+        evidence.start_pod(lab, "training", evidence.pod_spec(node, cards=1))
+        evidence.deploy(lab, "web", evidence.pod_spec(node), min_available=1)
+        result = play("site.yml", *limit, ok=False, npu_drain_timeout=2, **self.VARIABLES)
+        assert "default/training holds a card and has no controller" in result.problem("pods-in-the-way", "a910")
+        assert result.statuses == {"a910": "pending"}
+        assert not [entry for entry in evidence.writes(lab) if entry["subresource"] == "eviction"]
+
+        consent = {"npu_evict_selector": "app=training", **self.VARIABLES}
+        result = play("site.yml", *limit, ok=False, npu_drain_timeout=4, **consent)
+        assert "PodDisruptionBudget refuses to let pod default/web-" in result.problem("disruption-budget", "a910")
+        assert (evidence.reboots(node), evidence.is_cordoned(lab, node)) == (1, False)
+
+        lab.kubectl("delete", "poddisruptionbudget", "web")
+        lab.kubectl("cordon", node.kube_name)
+        play("site.yml", *limit, **consent)
+        assert (evidence.reboots(node), evidence.is_cordoned(lab, node)) == (2, True)
+
+
+class TestManaged:
+    NODES, PLATFORM = ("cpu",), "plain"
+
+    def test_no_daemonset_pod_is_right_without_ascend_nodes(self, lab, play):
+        console(lab, "install")
+        assert play("site.yml", npu_operator_delivery="managed").summary["ok"]
+
+    def test_converges_hosts_and_labels(self, lab, play):
+        node = lab.add_node("duo")
+        converge(lab, play, npu_operator_delivery="managed", **PRIVATE)
+        assert evidence.kube_node(lab, node)["metadata"]["labels"]["accelerator"] == "huawei-Ascend310P"
+        assert evidence.allocatable(lab, node) == 2
+
+    def test_a_conflicting_scheduler_is_reported(self, lab, play):
+        console(lab, "install-job-scheduler")
+        assert "CCE AI Job Scheduler" in play("site.yml", ok=False, npu_operator_delivery="managed").problem(
+            "conflicting-scheduler"
+        )
+
+
+class TestOlmWithTheDriverImage:
+    NODES, PLATFORM = ("cpu", "duo"), "acp"
+    TOKEN = "platform-token-77d0"
+
+    @pytest.fixture(scope="class")
+    def variables(self, lab, tmp_path_factory):
+        folder, kernel = tmp_path_factory.mktemp("uploads"), lab.node("duo").sh("uname -r").strip()
+        return {
+            "npu_operator_uploads": [
+                str(packages.build(folder, version="1.2.4")),
+                str(packages.build(folder, "nfd", "0.17.4", "plugin")),
+            ],
+            "npu_platform_token": self.TOKEN,
+            "npu_operator_namespace": "ascend",
+            "npu_driver_image_tag": f"25.5.0-310p-{kernel}-lab",
+            "npu_noded_enabled": True,
+            **PRIVATE,
+        }
+
+    def test_uploads_and_then_refuses_a_switch_that_had_no_effect(self, lab, play, variables):
+        lab.set_cluster_faults(catalog_versions=[], catalog_plugins=[], ctl_renames={"nodeD": "noded"})
+        evidence.eventually(lambda: not lab.get("packagemanifests,moduleconfigs", "-A")["items"])
+        result = play("site.yml", "-vvvv", ok=False, npu_cluster_timeout=15, **variables)
+        assert "NodeD is off in the NPUClusterPolicy" in result.problem("switch-ignored")
+        assert self.TOKEN not in result.output
+        assert not lab.node("duo").calls("install_image_driver")
+
+    def test_converges_without_a_zip_and_approves_the_reboot(self, lab, play, variables):
+        node = lab.node("duo")
+        node.set_faults(driver_needs_reboot=True)
+        converge(lab, play, npu_operator_form_fields={"noded": "noded.enabled"}, **variables)
+        assert not node.testinfra().file("/tmp/driver_pkg").exists
+        assert not node.testinfra().exists("gcc")
+        assert "Version: 25.5.0" in evidence.npu_smi(node, root="/var/lib/Ascend")
+        assert [call["args"] for call in lab.cluster_calls() if call["program"] == "npu-operator"] == [
+            ["reboot", node.kube_name]
+        ]
+        assert len([call for call in lab.cluster_calls() if call["program"] == "violet"]) == 2
+        (image,) = lab.get("imagewhitelist", "-n", "cpaas-system", "ascend-driver")["spec"]["repoList"]
+        assert image == f"{REGISTRY}/mlops/ascend-driver:{variables['npu_driver_image_tag']}"

@@ -1,0 +1,97 @@
+"""Runs playbooks in the lab as a user would, and reads what they print."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+RECAP = re.compile(r"^(\S+)\s+: ok=\d+\s+changed=(\d+)\s+unreachable=\d+\s+failed=(\d+)", re.MULTILINE)
+# The product's defaults allow for real hardware; a test that goes wrong should not take as long.
+TIMEOUTS = {f"npu_{name}_timeout": 120 for name in ("cluster", "install", "verify", "reboot", "drain", "slot")}
+
+
+@dataclass
+class Result:
+    code: int
+    output: str
+    seconds: float
+
+    @property
+    def changed(self):
+        return sum(int(changed) for _, changed, _ in RECAP.findall(self.output))
+
+    @property
+    def failed_hosts(self):
+        return {host for host, _, failed in RECAP.findall(self.output) if int(failed)}
+
+    @property
+    def summary(self):
+        """What the run handed over through set_stats."""
+        stats = re.search(r"RUN: (\{.*\})", self.output)
+        assert stats, self.output
+        return json.loads(stats[1])["npuops"]
+
+    @property
+    def statuses(self):
+        return {host: row["status"] for host, row in self.summary["nodes"].items()}
+
+    def problem(self, code, host=None):
+        """The one problem with that code, of a host or of the cluster, as the user reads it."""
+        problems = (self.summary["nodes"][host] if host else self.summary)["problems"]
+        found = [problem for problem in problems if problem["code"] == code]
+        assert len(found) == 1, problems
+        assert self.code != 0
+        assert all(found[0].values())
+        return "Found: {found}. Needed: {needed}. Fix: {fix}.".format_map(found[0])
+
+
+class Player:
+    def __init__(self, lab, folder):
+        self.lab, self.folder = lab, folder
+        self.host_vars = {}
+
+    def __call__(self, playbook, *options, ok=True, env=None, cwd=ROOT, **variables):
+        started = time.monotonic()
+        process = self.start(playbook, *options, env=env, cwd=cwd, **variables)
+        output, _ = process.communicate(timeout=900)
+        print(output)
+        assert (process.returncode == 0) is ok, output[-6000:]
+        return Result(process.returncode, output, time.monotonic() - started)
+
+    def start(self, playbook, *options, env=None, cwd=ROOT, stdout=subprocess.PIPE, **variables):
+        extra = self.folder / "inventory.yml"
+        extra.write_text(yaml.safe_dump({"all": {"vars": TIMEOUTS, "hosts": self.host_vars}}))
+        command = [
+            "ansible-playbook",
+            "-i",
+            self.lab.inventory,
+            "-i",
+            extra,
+            playbook,
+            *options,
+            "-e",
+            json.dumps(variables),
+        ]
+        molecules = {
+            name: None for name in os.environ if name.startswith(("ANSIBLE_", "MOLECULE_")) and "SSH" not in name
+        }
+        stats = {"ANSIBLE_SHOW_CUSTOM_STATS": "1", "ANSIBLE_CALLBACK_RESULT_FORMAT": "json", "ANSIBLE_NOCOLOR": "1"}
+        return self.lab.popen(
+            list(map(str, command)), molecules | stats | (env or {}), cwd, stdout=stdout, start_new_session=True
+        )
+
+    def role(self, name, *options, **variables):
+        """Run one role from a playbook of the user's own."""
+        playbook = self.folder / "own.yml"
+        playbook.write_text(
+            yaml.safe_dump(
+                [{"hosts": "all", "gather_facts": False, "become": True, "roles": [f"npuops.provision.{name}"]}]
+            )
+        )
+        return self(playbook, *options, **variables)
