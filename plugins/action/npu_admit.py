@@ -2,10 +2,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import datafile
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.cluster import marking, pods, pull_secrets
-from ..plugin_utils.cluster.read import read_pods, read_policy, read_workloads
+from ..plugin_utils.cluster.read import read_node, read_pods, read_policy, read_workloads
+from ..plugin_utils.cluster.state import record_annotation
+from ..plugin_utils.maintenance import withdrawal
+from ..plugin_utils.maintenance.ledger import claim_on
 from ..plugin_utils.model import Json, Problem
 from ..plugin_utils.plan import driver
 from ..plugin_utils.plan.cluster import policy_trouble
@@ -19,19 +21,25 @@ class ActionModule(ProvisionAction):
         plan, node = self.progress.plan, self.progress.node
         if not node:
             return {}
+        current = read_node(self.kube, node)
+        claim = claim_on(current)
+        withdrawn = withdrawal.restore(self.kube, claim)
+        if "operator_driver" in plan.steps and not current.record("origin"):
+            self.kube.patch(
+                f"/api/v1/nodes/{node}",
+                {"metadata": {"annotations": record_annotation("origin", {"driver": "operator"})}},
+            )
         marking.apply(self.kube, {node: plan.gate})
         if "operator_driver" in plan.steps:
-            self.waiter.until(
-                "the operator's driver pod", self._driver_pod, self.seen.settings.install_timeout, PATIENCE
-            )
-        elif not plan.gate and not self.progress.rebooted and plan.steps.keys() & {"driver", "runtime"}:
+            timeout = self.seen.settings.install_timeout
+            self.waiter.until("the operator's driver pod", self._driver_pod, timeout, PATIENCE)
+        elif not (plan.gate or withdrawn or self.progress.rebooted) and plan.steps.keys() & {"driver", "runtime"}:
             return {"changed": self._restart_components()}
-        return {"changed": bool(plan.gate)}
+        return {"changed": bool(plan.gate or withdrawn)}
 
     def _restart_components(self) -> bool:
         """The device plugin looks for the driver and the runtime only when it starts."""
-        per_node = [key for key, item in datafile.load("components").items() if item.get("per_node")]
-        workloads = [item for item in read_workloads(self.kube) if item.component in per_node]
+        workloads = withdrawal.card_daemons(read_workloads(self.kube))
         stale = [pod for pod in read_pods(self.kube, self.progress.node) if pods.belongs_to(pod, workloads)]
         for pod in stale:
             self.kube.delete(pods.path_of(pod))

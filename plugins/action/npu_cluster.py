@@ -5,12 +5,13 @@ from typing import Any, ClassVar
 
 from ..module_utils import package_store
 from ..module_utils.host import NodeError
-from ..plugin_utils.action_base import ProvisionAction
-from ..plugin_utils.cluster import milestones, pull_secrets
+from ..plugin_utils import summary
+from ..plugin_utils.action_base import ProvisionAction, show
+from ..plugin_utils.cluster import marking, milestones, pull_secrets
 from ..plugin_utils.cluster.read import read_cluster
 from ..plugin_utils.cluster.state import Cluster
 from ..plugin_utils.errors import ProvisionError
-from ..plugin_utils.model import Failure, Json, Problem
+from ..plugin_utils.model import Failure, Json, Plan, Problem
 from ..plugin_utils.plan import cluster as cluster_side
 
 # A node that has already failed can keep the whole policy from ever being Ready.
@@ -19,7 +20,10 @@ SECONDS_AFTER_A_FAILURE = 10
 
 class ActionModule(ProvisionAction):
     FOR_FLEET = True
-    ARGUMENTS: ClassVar[Json] = {"until": {"type": "str", "choices": [*milestones.MILESTONES, "healthy"]}}
+    ARGUMENTS: ClassVar[Json] = {
+        "until": {"type": "str", "choices": [*milestones.MILESTONES, "healthy"]},
+        "afterwards": {"type": "bool", "default": False},
+    }
 
     def act(self, **arguments: Any) -> Json:
         if (
@@ -32,8 +36,8 @@ class ActionModule(ProvisionAction):
         self.cluster: Cluster = self.store.get("cluster")[0]
         settings, until = self.choices.settings, arguments["until"]
         if until == "healthy":
-            return self._await_health()
-        plan = self.fleet.plan
+            return {} if self._task.check_mode else self._await_health()
+        plan = self._afterwards() if arguments["afterwards"] else self.fleet.plan
         if until:
             what, judge = milestones.MILESTONES[until]
             self.waiter.until(
@@ -49,6 +53,15 @@ class ActionModule(ProvisionAction):
         platform = {"kubeconfig": settings.global_kubeconfig, "context": ""} if settings.global_kubeconfig else access
         return {"steps": steps, "access": access, "platform_access": platform}
 
+    def _afterwards(self) -> Plan:
+        hosts = (self.store.get(f"run {host}") for host in self.fleet.hosts)
+        if any(summary.outcome(host, self.fleet, False)[1] for host in hosts):
+            show("cluster: its remaining steps are left out, as not every node succeeded")
+            return Plan()
+        for name in self.fleet.afterwards.arguments().get("unlabel", {}).get("nodes", []):
+            marking.forget(self.kube, name)
+        return self.fleet.afterwards
+
     def _reread(self) -> Cluster:
         if not self.fleet.run.verify_only:
             pull_secrets.share(self.kube, self.choices)
@@ -59,7 +72,7 @@ class ActionModule(ProvisionAction):
 
     def _await_health(self) -> Json:
         hosts = [self.store.get(f"run {host}") for host in self.fleet.hosts]
-        working = [host for host in hosts if host.has_card and not host.all_problems]
+        working = [host for host in hosts if host.has_card and not host.all_problems and not host.plan.skipped]
         managed = self.choices.settings.operator_delivery == "managed"
         if not working and (self.fleet.card_count or not managed):
             return {}
@@ -72,7 +85,12 @@ class ActionModule(ProvisionAction):
             and bool(self.choices.settings.image_pull_secrets)
             and pull_secrets.share(self.kube, self.choices)
         )
-        if self.fleet.plan.steps or any(host.plan.steps for host in working) or health(self.cluster):
+        if (
+            self.fleet.plan.steps
+            or self.fleet.afterwards.steps
+            or any(host.plan.steps for host in working)
+            or health(self.cluster)
+        ):
             timeout = self.choices.settings.cluster_timeout
             hurry = self.fleet.run.verify_only or len(working) < self.fleet.card_count
             timeout = min(timeout, SECONDS_AFTER_A_FAILURE) if hurry else timeout

@@ -13,7 +13,10 @@ from ..plugin_utils.observation import RUNTIME_BINARY
 
 class ActionModule(ProvisionAction):
     _supports_check_mode = False
-    ARGUMENTS: ClassVar[Json] = {"kind": {"type": "str", "required": True}}
+    ARGUMENTS: ClassVar[Json] = {
+        "kind": {"type": "str", "required": True},
+        "remove": {"type": "bool", "default": False},
+    }
 
     def act(self, **arguments: Any) -> Json:
         settings = self.seen.settings
@@ -21,12 +24,19 @@ class ActionModule(ProvisionAction):
         engine = facts["engines"].get(arguments["kind"])
         if not engine:
             raise ProvisionError(f"{arguments['kind']} has stopped since the plan was made. Start it.")
-        edit = engine_config.add_ascend_runtime(engine, RUNTIME_BINARY)
-        if engine_config.has_ascend_runtime(engine, RUNTIME_BINARY) and not facts["engine_edit_unfinished"]:
+        remove = arguments["remove"]
+        edit = (
+            engine_config.remove_ascend_runtime(engine)
+            if remove
+            else engine_config.add_ascend_runtime(engine, RUNTIME_BINARY)
+        )
+        settled = "engine" not in facts["owned"] if remove else engine_config.has_ascend_runtime(engine, RUNTIME_BINARY)
+        if settled and (remove or not facts["engine_edit_unfinished"]):
             return {}
         old = engine["text"] if edit.path == engine["path"] else engine["templates"].get(PurePosixPath(edit.path).name)
         request = {
             "kind": engine["kind"],
+            "remove": remove,
             "path": edit.path,
             "text": edit.text,
             "preview": edit.preview,

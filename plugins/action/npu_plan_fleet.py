@@ -10,22 +10,21 @@ from ..plugin_utils import preflight, summary
 from ..plugin_utils.action_base import ProvisionAction, as_problems, show
 from ..plugin_utils.cluster import rights
 from ..plugin_utils.cluster.client import Kube
-from ..plugin_utils.cluster.read import read_cluster, read_nodes
+from ..plugin_utils.cluster.read import read_budgets, read_cluster, read_nodes, read_occupants
 from ..plugin_utils.cluster.state import Cluster
 from ..plugin_utils.errors import ProvisionError
-from ..plugin_utils.model import Json, Problem
+from ..plugin_utils.model import OURS, Json, Plan, Problem
 from ..plugin_utils.observation import Observation, Unobserved
 from ..plugin_utils.plan.choices import fleet_settings
 from ..plugin_utils.plan.context import SCOPES, Run
 from ..plugin_utils.plan.fleet import FleetPlan, plan_fleet
-from ..plugin_utils.plan.node import NodePlan
+from ..plugin_utils.plan.node_plan import NodePlan
 from ..plugin_utils.run_store import FleetRun, NodeRun
 from ..plugin_utils.settings import FleetSettings
 
 
 class ActionModule(ProvisionAction):
     FOR_FLEET = True
-    BYPASS_HOST_LOOP = True
     ARGUMENTS: ClassVar[Json] = {
         "entry": {"type": "str", "choices": sorted(SCOPES), "default": "site"},
         "again": {"type": "bool", "default": False},
@@ -41,7 +40,7 @@ class ActionModule(ProvisionAction):
             self.store.put("fleet", fleet)
             for item in unobserved:
                 self.store.put(f"run {item.host}", NodeRun(item.host, NodePlan(problems=[item.problem])))
-            return {"questions": [], "steps": [], "touches_cluster": False}
+            return {"questions": [], "steps": [], "afterwards": [], "touches_cluster": False}
         settings, _ = fleet_settings(hosts)
         if arguments["again"]:
             fleet.run = self.fleet.run
@@ -50,15 +49,19 @@ class ActionModule(ProvisionAction):
             fleet.run = self._describe_run(fleet, settings)
             cluster, problems = self._read(settings)
         plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
-        steps = {name for part in (plan.cluster, *plan.nodes.values()) for name in part.arguments()}
-        if steps and cluster.namespaces and not arguments["again"]:
-            problems = rights.missing(Kube(settings.kubeconfig, settings.kube_context), settings, steps)
-            plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems) if problems else plan
+        if (
+            cluster.namespaces
+            and not arguments["again"]
+            and self._look_closer(settings, plan, cluster, problems, fleet.run)
+        ):
+            plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
         self.store.put("cluster", (cluster, problems))
         self._keep(fleet, plan, hosts, cluster)
         questions = [host.host for host in hosts if preflight.questions(host, plan.nodes[host.host])]
         if not questions:
             show(summary.describe(f"Plan for the fleet ({settings.operator_delivery})", plan.cluster))
+            if plan.afterwards.steps:
+                show(summary.describe("After the nodes", Plan(plan.afterwards.steps)))
         changed = self._task.check_mode and not questions and bool(plan.cluster.arguments())
         touches_cluster = bool(plan.cluster.arguments()) or any(
             "labels" in item.arguments() for item in plan.nodes.values()
@@ -66,9 +69,30 @@ class ActionModule(ProvisionAction):
         return {
             "questions": questions,
             "steps": list(plan.cluster.arguments()),
+            "afterwards": list(plan.afterwards.steps),
             "touches_cluster": touches_cluster,
             "changed": changed,
         }
+
+    def _look_closer(
+        self, settings: FleetSettings, draft: FleetPlan, cluster: Cluster, problems: list[Problem], run: Run
+    ) -> bool:
+        """Read what only a plan with steps needs: our rights, and the pods that a drain will meet."""
+        steps = {name for part in (draft.cluster, *draft.nodes.values()) for name in part.steps}
+        if not steps and not run.uninstalling:
+            return False
+        draining = {draft.node_names[host] for host, plan in draft.nodes.items() if "maintenance" in plan.steps}
+        try:
+            kube = Kube(settings.kubeconfig, settings.kube_context)
+            problems += rights.missing(kube, settings, steps)
+            if draining:
+                cluster.pods, cluster.budgets = read_occupants(kube, draining), read_budgets(kube)
+            if run.uninstalling:
+                copies = kube.items("/api/v1/secrets", labelSelector=",".join(map("=".join, OURS.items())))
+                cluster.copied_secrets = [{"metadata": item["metadata"]} for item in copies]
+        except ProvisionError as error:
+            problems += as_problems(error)
+        return True
 
     def _describe_run(self, fleet: FleetRun, settings: FleetSettings) -> Run:
         paths = [*settings.operator_uploads, settings.operator_chart, settings.nfd_chart, settings.mindcluster_package]
@@ -82,6 +106,7 @@ class ActionModule(ProvisionAction):
         return replace(
             fleet.run,
             partial=partial,
+            check_mode=self._task.check_mode,
             limited=partial and (batched or bool(self.variables.get("ansible_limit"))),
             programs=frozenset(filter(shutil.which, ("helm", "violet"))),
             files={path: sha256_of(Path(path)) if path == settings.mindcluster_package else "" for path in present},
@@ -98,20 +123,15 @@ class ActionModule(ProvisionAction):
             return Cluster(), as_problems(error)
 
     def _keep(self, fleet: FleetRun, plan: FleetPlan, hosts: list[Observation], cluster: Cluster) -> None:
-        cards = {host.host: host for host in hosts if host.hardware}
+        cards = {host.host: host.cards for host in hosts if host.hardware}
         for host, node_plan in plan.nodes.items():
-            node = cluster.nodes.get(plan.node_names.get(host, ""))
-            allocatable = node.count(cards[host].cards.resource) if node and host in cards else None
-            self.store.put(
-                f"run {host}",
-                NodeRun(host, node_plan, node.name if node else "", host in cards, allocatable=allocatable),
-            )
+            progress = NodeRun(host, node_plan, has_card=host in cards)
+            if node := cluster.nodes.get(plan.node_names.get(host, "")):
+                progress.node, progress.records = node.name, node.annotations
+                progress.allocatable = node.count(cards[host].resource) if host in cards else None
+            self.store.put(f"run {host}", progress)
         for chip, version in plan.proven:
             self.store.put(f"proven {chip} {version}", True)
         self.store.put("other marks", plan.other_marks)
-        self.store.put(
-            "fleet",
-            replace(
-                fleet, choices=plan.choices, plan=plan.cluster, card_count=len(cards), driver_tags=plan.driver_tags
-            ),
-        )
+        settled = {name: getattr(plan, name) for name in ("choices", "afterwards", "budget", "canaries", "driver_tags")}
+        self.store.put("fleet", replace(fleet, plan=plan.cluster, card_count=len(cards), **settled))

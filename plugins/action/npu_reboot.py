@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.model import Failure, Json, Pending, Problem
 from ..plugin_utils.plan import driver
-
-APPROVAL = "npu.openfuyao.com/approve-reboot"
+from ..plugin_utils.plan.rollout import APPROVAL
 
 
 class ActionModule(ProvisionAction):
@@ -17,11 +16,11 @@ class ActionModule(ProvisionAction):
         if arguments["approve"]:
             return self._let_the_operator_reboot()
         seen, node = self.observe_again(), self.node()
-        if seen.facts["driver"]["unfinished"]:
+        if seen.facts["driver"]["unfinished"] and not self.fleet.run.uninstalling:
             found = "the installer has not finished, and the connection to it was lost"
             raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))
         needed = driver.must_reboot(seen, node)
-        kernel = driver.kernel_to_build_for(seen) if needed else ""
+        kernel = driver.kernel_to_build_for(seen) if needed and not self.fleet.run.uninstalling else ""
         if kernel and not seen.facts["driver"]["dkms"]:
             fix = f"make {seen.facts['kernel']['running']} the default kernel, and run again"
             raise Failure(
@@ -30,7 +29,7 @@ class ActionModule(ProvisionAction):
         if needed and seen.is_controller:
             fix = "reboot it yourself, and run again to verify and uncordon it"
             raise Pending(Problem("controller", "this machine runs Ansible and must reboot", "a reboot by you", fix))
-        self.progress.rebooted = needed
+        self.progress.rebooted |= needed
         self.save_progress()
         by_operator = driver.asks_for_approval(node)
         return {

@@ -10,7 +10,6 @@ from ..plugin_utils.observation import Observation
 
 class ActionModule(ProvisionAction):
     FOR_FLEET = True
-    BYPASS_HOST_LOOP = True
 
     def act(self, **_: Any) -> Json:
         fleet, rows = self.fleet, []
@@ -26,7 +25,7 @@ class ActionModule(ProvisionAction):
                 "ok": not problems and all(row["status"] in summary.GOOD for row in rows),
                 "delivery": choices.settings.operator_delivery if choices else "",
                 "driver_owner": choices.driver_owner if choices else "",
-                "steps": [step.summary for step in fleet.plan.steps.values()],
+                "steps": [step.summary for plan in (fleet.plan, fleet.afterwards) for step in plan.steps.values()],
                 "problems": [vars(problem) for problem in problems],
                 "nodes": {row["host"]: row for row in rows},
             }

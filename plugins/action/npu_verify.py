@@ -22,8 +22,10 @@ class ActionModule(ProvisionAction):
     def act(self, **_: Any) -> Json:
         plan = self.progress.plan
         step = plan.steps["verify"].arguments
-        if "maintenance" in plan.steps:
+        if "maintenance" in plan.steps or self.progress.undone_for:
             self._wait("the driver", self._host_problems)
+        if self.progress.node:
+            self._wait("the kubelet", self.kubelet_problems)
         if step["workload"] == "pod":
             self._wait("allocatable to equal the chips", self._node_problems)
             used = self._run_pod()
@@ -47,10 +49,6 @@ class ActionModule(ProvisionAction):
         node, cards = read_node(self.kube, self.progress.node), self.seen.cards
         self.progress.allocatable = node.count(cards.resource)
         self.save_progress()
-        if not node.ready or node.info.get("bootID") != self.seen.facts["identity"]["boot_id"]:
-            return [
-                Problem("kubelet", "the Node is not Ready in this boot", "it Ready", "check the kubelet and its engine")
-            ]
         if self.progress.allocatable == cards.chip_count:
             return []
         if not self.fleet.run.verify_only:

@@ -52,6 +52,7 @@ def observe(processes: dict[str, str]) -> Json:
         ],
         "reboot_requested": REBOOT_REQUEST.exists(),
         "unfinished": load_state("install"),
+        "history": load_state("driver"),
         "dkms": Path("/usr/src/davinci_ascend-1.0").is_dir(),
         "untrusted_paths": [reason for reason in map(why_untrusted, _library_folders(root)) if reason],
         "holders": card_holders(processes) if loaded else [],

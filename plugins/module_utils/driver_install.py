@@ -48,24 +48,36 @@ CAUSES = (
 
 
 def install(request: Json) -> Json:
-    """Install the parts in order. The record of what remains lets a later run finish without flashing twice."""
+    """Bring each part to the version, in order. What is on record as done is skipped, so nothing is flashed twice."""
     deadline = time.monotonic() + request["timeout"]
-    journal = load_state("install")
-    if journal.get("version") == request["version"]:
-        remaining = list(journal["remaining"])
-    elif request["resume"]:
-        return {"changed": False, "installed": []}
-    else:
-        remaining = list(request["parts"])
-    installed = list(remaining)
+    version, journal, history = request["version"], load_state("install"), load_state("driver")
+    if not ascend_state.driver_version() and not journal:
+        history = {}
+    if request["replaces"]:
+        history = {
+            "flashed": request["replaces"]["version"],
+            **history,
+            "previous": {**request["replaces"], "replaced_by": version},
+        }
+    begun = journal.get("remaining", [])[:1]
+    done = {
+        "driver": ascend_state.driver_version().lower() == version and not request["repair"] and "driver" not in begun,
+        "firmware": history.get("flashed") == version,
+    }
+    parts = [part for part in request["parts"] if not done[part]]
     with scratch_folder(request["work_dir"]) as folder:
-        installers = _installers(request["packages"], remaining, folder)
-        while remaining:
-            save_state("install", {"version": request["version"], "remaining": remaining})
-            part = remaining.pop(0)
+        installers = _installers(request["packages"], parts, folder) if parts else {}
+        for index, part in enumerate(parts):
+            history["ours"] = history.get("ours") or not request["repair"]
+            # A flash that is cut short leaves the card with no known firmware.
+            save_state("driver", {**history, "flashed": ""} if part == "firmware" else history)
+            save_state("install", {"version": version, "remaining": parts[index:]})
             _run_installer(part, installers[part], request, folder, deadline - time.monotonic())
+            if part == "firmware":
+                history["flashed"] = version
+            save_state("driver", history)
     save_state("install", {})
-    return {"changed": True, "installed": installed}
+    return {"changed": bool(parts), "installed": parts}
 
 
 def _installers(packages: list[Json], parts: list[str], folder: Path) -> dict[str, Path]:

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from .host import Json, NodeError, load_state, read, replacing, run, save_state, tail, which
+from .host import REBOOT_REQUEST, Json, NodeError, claim, load_state, read, replacing, run, save_state, tail, which
 
 RANCHER = {"k3s": ("k3s", "k3s-agent"), "rke2": ("rke2-server", "rke2-agent")}
 RANCHER_SOCKET = "/run/k3s/containerd/containerd.sock"
@@ -100,7 +100,8 @@ def reconfigure(engine: Json, edit: Json, timeout: int) -> Json:
     old = path.read_bytes() if path.exists() else None
     if digest(old.decode() if old else None) != edit["replaces"]:
         raise NodeError(f"{path} changed while we were editing it, so it was left alone. Run again.")
-    _validate(engine, edit["preview"])
+    if not edit["remove"]:
+        _validate(engine, edit["preview"])
     # An interrupted edit has already backed up the user's file; what is there now is ours.
     state = load_state("engine")
     if not state:
@@ -108,13 +109,28 @@ def reconfigure(engine: Json, edit: Json, timeout: int) -> Json:
         if state["backup"]:
             shutil.copy2(path, state["backup"])
         save_state("engine", state)
+    owned = load_state("owned")
+    if not edit["remove"]:
+        claim(
+            "engine",
+            {
+                "kind": engine["kind"],
+                "backup": state["backup"],
+                **owned.get("engine", {}),
+                "wrote": digest(edit["text"]),
+            },
+        )
     _write(path, edit["text"].encode())
-    failure = _restart(engine, timeout, expect_handler=True)
+    if edit["remove"] and owned["engine"]["wrote"] == edit["replaces"]:
+        # Nobody has touched it since, so it goes back to exactly what it was.
+        if engine["kind"] == "docker":
+            # Docker forgets its default runtime only on a file that names another.
+            _restart(engine, timeout, expect_handler=False)
+        _restore(path, owned["engine"]["backup"])
+    failure = _restart(engine, timeout, expect_handler=not edit["remove"])
     if failure:
-        if state["backup"]:
-            _write(path, Path(state["backup"]).read_bytes())
-        else:
-            path.unlink()
+        _restore(path, state["backup"])
+        save_state("owned", owned)
         still = _restart(engine, timeout, expect_handler=False)
         save_state("engine", {})
         outcome = f"it is still down: {still}" if still else "it runs again"
@@ -122,8 +138,20 @@ def reconfigure(engine: Json, edit: Json, timeout: int) -> Json:
             f"{engine['service']} did not come back with the Ascend runtime: {failure}\n"
             f"The old {path} is restored, and {outcome}. See `journalctl -u {engine['service']}`."
         )
+    if edit["remove"]:
+        if engine["kind"] != "docker" and running_containers(engine):
+            # Their shims still call the Ascend runtime, which can go only when they have.
+            REBOOT_REQUEST.touch()
+        save_state("owned", {key: value for key, value in owned.items() if key != "engine"})
     save_state("engine", {})
     return {"changed": True, "backup": state["backup"]}
+
+
+def _restore(path: Path, backup: str) -> None:
+    if not backup:
+        path.unlink()
+    elif Path(backup).exists():
+        _write(path, Path(backup).read_bytes())
 
 
 def _write(path: Path, content: bytes) -> None:

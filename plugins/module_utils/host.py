@@ -118,6 +118,11 @@ def save_state(name: str, state: Json) -> None:
         stream.write(json.dumps({"format": STATE_FORMAT, **state}, sort_keys=True).encode())
 
 
+def claim(thing: str, details: object = True) -> None:
+    """Note that we installed or edited something, so that uninstalling removes nothing else."""
+    save_state("owned", {**load_state("owned"), thing: details})
+
+
 @contextlib.contextmanager
 def exclusive() -> Iterator[None]:
     """One change at a time on a node: a rerun waits for the job that a dropped connection left running."""

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from . import package_store
-from .host import Json, NodeError, run, scratch_folder, tail
+from .host import Json, NodeError, claim, load_state, run, scratch_folder, tail
 
 SECONDS = 300
 
@@ -16,7 +16,7 @@ def observe(python: str) -> Json:
     version = run([python, "-c", "import pip, sys; print('%d.%d' % sys.version_info[:2])"])
     if version.code:
         return {"error": tail(version.text, 1)}
-    listed = _pip(python, "list", "--format=freeze").replace("-", "_")
+    listed = pip(python, "list", "--format=freeze").replace("-", "_")
     return {"python": version.text.split()[-1], "installed": dict(re.findall(r"^(mindio_\w+)==(\S+)", listed, re.M))}
 
 
@@ -31,13 +31,14 @@ def install(request: Json) -> Json:
         chosen = [str(wheel) for wheel in wheels if wheel.name.partition("-")[0] in names]
         if len(chosen) != len(names):
             raise NodeError(f"{request['package']} does not hold one wheel each for {', '.join(names)}.")
-        _pip(python, "install", "--force-reinstall", "--no-index", *chosen)
+        claim(f"mindio {python}", [*load_state("owned").get(f"mindio {python}", []), *names])
+        pip(python, "install", "--force-reinstall", "--no-index", *chosen)
     for name in names:
         _restrict(python, name)
     return {"changed": True}
 
 
-def _pip(python: str, *arguments: str) -> str:
+def pip(python: str, *arguments: str) -> str:
     output = run([python, "-m", "pip", "--disable-pip-version-check", *arguments], SECONDS)
     if output.code:
         raise NodeError(f"`{python} -m pip {arguments[0]}` failed:\n{tail(output.text)}")
@@ -46,7 +47,7 @@ def _pip(python: str, *arguments: str) -> str:
 
 def _restrict(python: str, name: str) -> None:
     """Huawei's guide asks for mode 550. The files go to the owner of the Python, who must still read them."""
-    shown = _pip(python, "show", "--files", name)
+    shown = pip(python, "show", "--files", name)
     location = Path(re.findall(r"^Location: (.+)$", shown, re.M)[0])
     owner = location.stat()
     for line in shown.partition("\nFiles:\n")[2].splitlines():

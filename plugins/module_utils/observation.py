@@ -39,6 +39,7 @@ def observe(request: Json) -> Json:
         "packages": package_store.observe(request["stage_dirs"]),
         "mindio": mindio.observe(request["mindio_python"]) if request["mindio_python"] else {},
         "proof": load_state("proof"),
+        "owned": load_state("owned"),
     }
 
 

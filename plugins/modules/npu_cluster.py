@@ -12,6 +12,10 @@ options:
     description: What to wait for. Without it, the steps are returned as planned.
     type: str
     choices: [catalog, nfd_offer, nfd, install_plan, operator, policy, healthy]
+  afterwards:
+    description: Return the steps that follow the nodes' own, if every node succeeded.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Can run in check mode.

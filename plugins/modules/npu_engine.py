@@ -8,7 +8,7 @@ module: npu_engine
 short_description: Give a container engine the handler ascend
 description:
   - Its action edits the configuration on the controller, keeping other settings and comments, and fills in every
-    option but O(kind).
+    option but O(kind) and O(remove).
   - The node validates the result, backs up the old file and restarts the engine. If the engine does not return, the
     old file is restored.
 options:
@@ -32,6 +32,10 @@ options:
   timeout:
     description: Seconds for the engine to return.
     type: int
+  remove:
+    description: Take the handler out again.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -73,6 +77,7 @@ def main() -> None:
             "preview": {"type": "str", "no_log": True},
             "replaces": {"type": "str"},
             "timeout": {"type": "int"},
+            "remove": {"type": "bool", "default": False},
         }
     )
     finish_exclusively(module, reconfigure)

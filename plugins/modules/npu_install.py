@@ -20,8 +20,12 @@ options:
     type: list
     elements: str
     required: true
-  resume:
-    description: Only finish an install that is on record.
+  replaces:
+    description: The C(version) and C(firmware) that an upgrade replaces, kept for a rollback. Empty otherwise.
+    type: dict
+    required: true
+  repair:
+    description: Install the driver even if that version is installed.
     type: bool
     required: true
   packages:
@@ -67,7 +71,8 @@ EXAMPLES = r"""
   npuops.provision.npu_install:
     version: "{{ npu_plan_node.steps.driver.version }}"
     parts: "{{ npu_plan_node.steps.driver.parts }}"
-    resume: "{{ npu_plan_node.steps.driver.resume }}"
+    replaces: {}
+    repair: false
     packages: "{{ npu_plan_node.steps.driver.packages }}"
     install_path: "{{ npu_plan_node.steps.driver.install_path }}"
     user: "{{ npu_plan_node.steps.driver.user }}"
@@ -95,7 +100,8 @@ def main() -> None:
         argument_spec={
             "version": {"type": "str", "required": True},
             "parts": {"type": "list", "elements": "str", "required": True},
-            "resume": {"type": "bool", "required": True},
+            "replaces": {"type": "dict", "required": True},
+            "repair": {"type": "bool", "required": True},
             "packages": {"type": "list", "elements": "dict", "required": True},
             "install_path": {"type": "str", "required": True},
             "user": {"type": "str", "required": True},

@@ -39,6 +39,10 @@ steps:
   description: The cluster's steps.
   returned: success
   type: list
+afterwards:
+  description: The cluster's steps that follow the nodes' own.
+  returned: success
+  type: list
 touches_cluster:
   description: Whether anything is to be written to the cluster before the nodes are changed.
   returned: success

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tempfile
+import time
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -56,6 +58,7 @@ class ProvisionAction(ActionBase):
     def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
+        self.playbook_pid = os.getppid()
         self.host = str(self.variables["inventory_hostname"])
         self.store = RunStore(Path(constants.DEFAULT_LOCAL_TMP, "npuops"))
         # The Kubernetes client writes keys to temporary files, and a forked worker never runs its clean-up.
@@ -76,6 +79,10 @@ class ProvisionAction(ActionBase):
             record.problems += problems
             record.pending = pending
             self.store.put(key, record)
+
+    def count_failure(self) -> None:
+        with self.store.locked("failed"):
+            self.store.put("failed", sorted({*self.store.get("failed", []), self.host}))
 
     def _required(self, key: str) -> Any:
         value = self.store.get(key)
@@ -116,7 +123,13 @@ class ProvisionAction(ActionBase):
 
     @cached_property
     def waiter(self) -> Waiter:
-        return Waiter(lambda text: show(f"{'cluster' if self.FOR_FLEET else self.host}: {text}"))
+        return Waiter(lambda text: show(f"{'cluster' if self.FOR_FLEET else self.host}: {text}"), sleep=self._sleep)
+
+    def _sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+        # A worker outlives a killed ansible-playbook, and must not go on to claim or drain a node by itself.
+        if os.getppid() != self.playbook_pid:
+            os._exit(1)
 
     def call(self, module: str, arguments: Json, secret: bool = False) -> Json:
         """Run one of our modules on the host. With `secret`, not even -vvvv shows what passes."""
@@ -136,6 +149,14 @@ class ProvisionAction(ActionBase):
                 Problem(module.removeprefix("npu_"), found.rstrip("."), "this step to succeed", "run again after that")
             )
         return result
+
+    def kubelet_problems(self) -> list[Problem]:
+        node = read_node(self.kube, self.progress.node)
+        if node.ready and node.info.get("bootID") == self.seen.facts["identity"]["boot_id"]:
+            return []
+        return [
+            Problem("kubelet", "the Node is not Ready in this boot", "it Ready", "check the kubelet and its engine")
+        ]
 
     def facts(self, settings: Settings) -> Json:
         return dict(self.call("npu_facts", observation.facts_request(settings), secret=True)["npu"])

@@ -4,19 +4,25 @@
 absent), effective (the output of `containerd config dump`) and templates (k3s's and RKE2's, by file name).
 """
 
-from typing import Any
+from typing import Any, Protocol
 
 from . import engine_containerd, engine_docker, engine_rancher
 from .engine_edit import Edit
 from .errors import ProvisionError
 
-__all__ = ["Edit", "add_ascend_runtime", "has_ascend_runtime"]
+__all__ = ["Edit", "add_ascend_runtime", "has_ascend_runtime", "remove_ascend_runtime"]
 
-_EDITORS = {
-    "containerd": engine_containerd.edit,
-    "docker": engine_docker.edit,
-    "k3s": engine_rancher.edit,
-    "rke2": engine_rancher.edit,
+
+class _Editor(Protocol):
+    def edit(self, engine: dict[str, Any], binary: str) -> Edit: ...
+    def undo(self, engine: dict[str, Any]) -> Edit: ...
+
+
+_EDITORS: dict[str, _Editor] = {
+    "containerd": engine_containerd,
+    "docker": engine_docker,
+    "k3s": engine_rancher,
+    "rke2": engine_rancher,
 }
 
 
@@ -24,7 +30,7 @@ def add_ascend_runtime(engine: dict[str, Any], binary: str) -> Edit:
     """The file to write so that `ascend` runs `binary` and, unless somebody chose another, is the default."""
     if engine["kind"] not in _EDITORS:
         raise ProvisionError(f"The engine {engine['kind']} is not supported. Use one of {', '.join(_EDITORS)}.")
-    return _EDITORS[engine["kind"]](engine, binary)
+    return _EDITORS[engine["kind"]].edit(engine, binary)
 
 
 def has_ascend_runtime(engine: dict[str, Any], binary: str) -> bool:
@@ -35,3 +41,8 @@ def has_ascend_runtime(engine: dict[str, Any], binary: str) -> bool:
         return False
     # A template counts only once k3s or RKE2 has rendered it.
     return not edit.changed and (edit.path == engine["path"] or engine_rancher.is_rendered(engine, edit))
+
+
+def remove_ascend_runtime(engine: dict[str, Any]) -> Edit:
+    """The file to write so that `ascend` is gone and runc is the default again."""
+    return _EDITORS[engine["kind"]].undo(engine)

@@ -152,3 +152,17 @@ def _lacking(existing: Table, wanted: Table) -> Table:
         key: value for key, value in wanted.items() if key not in nested and existing.get(key, "") == "" and value != ""
     }
     return plain | {key: value for key, value in nested.items() if value}
+
+
+def undo(engine: dict[str, Any]) -> Edit:
+    path, old = engine["path"], engine["text"] or ""
+    document = toml_text.parse(old, path)
+    keys = handlers.section_keys(document, path)
+    text = toml_text.without(old, (*keys, "runtimes", HANDLER))
+    if table_at(document, keys).get("default_runtime_name") == HANDLER:
+        text = toml_text.update(text, {"default_runtime_name": "runc"}, keys)
+    if handlers.handler(table_at(toml_text.parse(text, path), keys), HANDLER):
+        raise ProvisionError(
+            f"{path} is laid out in a way that cannot be edited safely. Remove {HANDLER} from it yourself."
+        )
+    return Edit(path, text, text != old)

@@ -74,3 +74,13 @@ def _set(text: str, opening: int, key: str, value: object, depth: int) -> str:
         )
     last = max(end for _, end in spans.values())
     return f"{text[:last]},{member}{text[last:]}"
+
+
+def undo(engine: dict[str, Any]) -> Edit:
+    path, old = engine["path"], engine["text"] or "{}"
+    config = _parse(old, path)
+    (config.get("runtimes") or {}).pop(HANDLER, None)
+    if config.get("default-runtime") == HANDLER:
+        # A reload keeps the old default unless the file names another.
+        config["default-runtime"] = "runc"
+    return Edit(path, json.dumps(config, indent=2, ensure_ascii=False) + "\n", True)

@@ -110,3 +110,9 @@ def _with_block(text: str, body: str) -> str:
     if block and text.rstrip().endswith("-}}"):
         block = f"#{newline}{block}"
     return text + (newline if block and not text.endswith("\n") else "") + block
+
+
+def undo(engine: dict[str, Any]) -> Edit:
+    name, old = _template(engine, toml_text.parse(engine["text"], engine["path"]).get("version", 1))
+    text = _BLOCK.sub("", old)
+    return Edit(str(PurePosixPath(engine["path"]).with_name(name)), text, text != old)

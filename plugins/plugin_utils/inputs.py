@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import fields
+from datetime import datetime
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -182,6 +183,8 @@ def _refine(name: str, value: Any) -> Any:
         return list(map(_absolute, value)) if isinstance(value, list) else _absolute(value)
     if name == "packages_source" and not re.match(r"https?://\S+$", value, re.IGNORECASE):
         return _choose(value, SOURCES, "online, controller, node or an http(s) URL")
+    if name == "start_before":
+        return _moment(value)
     if name == "evict_selector":
         selectors.parse(value)
     if name == "operator_form_fields":
@@ -201,3 +204,13 @@ def _refine(name: str, value: Any) -> Any:
 def _absolute(path: str) -> str:
     """Modules run in another folder than the one that the user started in."""
     return path if "://" in path else os.path.abspath(os.path.expanduser(path))
+
+
+def _moment(text: str) -> str:
+    try:
+        moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
+    except ValueError as error:
+        raise InputError(f"{text!r} is not a time such as 2027-01-31T06:00+08:00") from error
+    if not moment.tzinfo:
+        raise InputError(f"{text!r} has no time zone, and the controller's may not be yours; add one, such as +08:00")
+    return moment.isoformat()

@@ -18,7 +18,7 @@ from typing import Any
 
 from .model import Json, Plan, Problem
 from .plan.context import Choices, Run
-from .plan.node import NodePlan
+from .plan.node_plan import NodePlan
 
 
 @dataclass
@@ -32,13 +32,17 @@ class NodeRun:
     problems: list[Problem] = field(default_factory=list)
     pending: bool = False
     rebooted: bool = False
-    # Empty until verified; then `ready`, or `busy` if no card was free for a pod.
+    # Why an upgrade is being, or was, rolled back.
+    undone_for: list[Problem] = field(default_factory=list)
+    # Our annotations on the Node when the plan was made.
+    records: dict[str, str] = field(default_factory=dict)
+    # Empty until the end; then `ready`, `removed`, or `busy` if no card was free for a pod.
     verdict: str = ""
     allocatable: int | None = None
 
     @property
     def all_problems(self) -> list[Problem]:
-        return self.plan.problems + self.problems
+        return self.plan.problems + self.undone_for + self.problems
 
     def view(self) -> Json:
         """What the roles and a user's own tasks see."""
@@ -59,7 +63,10 @@ class FleetRun:
     choices: Choices | None = None
     plan: Plan = field(default_factory=Plan)
     problems: list[Problem] = field(default_factory=list)
+    afterwards: Plan = field(default_factory=Plan)
     card_count: int = 0
+    budget: int = 1
+    canaries: dict[tuple[str, str], str] = field(default_factory=dict)
     driver_tags: set[str] = field(default_factory=set)
 
 

@@ -42,6 +42,10 @@ class FleetSettings:
     cluster_timeout: int
     max_unavailable: str
     max_parallel: int
+    max_failures: int
+    start_before: str
+    accept_irreversible: bool
+    uninstall_confirm: bool
     validation_namespace: str
     # The variables above that the user set, as opposed to defaults.
     given: frozenset[str]

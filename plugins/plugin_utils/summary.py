@@ -6,7 +6,7 @@ from .model import Json, Plan, Problem
 from .observation import Observation
 from .run_store import FleetRun, NodeRun
 
-GOOD = ("ready", "busy", "no card", "planned", "done")
+GOOD = ("ready", "busy", "no card", "planned", "done", "skipped", "removed")
 COLUMNS = ("host", "node", "product", "chips", "driver", "firmware", "allocatable", "status", "detail")
 LOST = Problem(
     "unfinished", "the host dropped out before it was verified", "a connection", "check the host, and run again"
@@ -23,6 +23,8 @@ def describe(title: str, plan: Plan) -> str:
 
 def outcome(progress: NodeRun, fleet: FleetRun, check_mode: bool) -> tuple[str, list[Problem]]:
     problems = progress.all_problems
+    if progress.undone_for and progress.verdict:
+        return "rolled back", problems
     if problems and problems[0].code == "unreachable":
         return "unreachable", problems
     if problems:
@@ -30,9 +32,11 @@ def outcome(progress: NodeRun, fleet: FleetRun, check_mode: bool) -> tuple[str, 
         return "blocked" if blocked else "pending" if progress.pending else "failed", problems
     if not progress.has_card:
         return "no card", []
+    if progress.plan.skipped:
+        return "skipped", []
     if check_mode and progress.plan.steps:
         return "planned", []
-    if "verify" in progress.plan.steps and not progress.verdict:
+    if progress.plan.steps.keys() & {"verify", "forget"} and not progress.verdict:
         return "failed", [HALTED if fleet.problems else LOST]
     return progress.verdict or ("ready" if "verify" in fleet.run.parts else "done"), []
 

@@ -183,3 +183,11 @@ def _is_valid(text: str) -> bool:
     except TOMLKitError:
         return False
     return True
+
+
+def without(text: str, keys: Keys) -> str:
+    """The text less the value or the table at those keys. Comments stay."""
+    for statement in reversed(_statements(text)):
+        if _starts_with(statement.table + statement.key, keys):
+            text = text[: statement.start] + text[statement.end :]
+    return text

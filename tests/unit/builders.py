@@ -126,6 +126,7 @@ def host(name="a", *changes, cards=2, device="d802", controller=False, **variabl
             "root": "/usr/local/Ascend",
             "install_info": {},
             "unfinished": {},
+            "history": {},
         },
         "runtime_version": "",
         "engines": {"containerd": _engine()},
@@ -135,6 +136,7 @@ def host(name="a", *changes, cards=2, device="d802", controller=False, **variabl
         "packages": {"cached": {}, "staged": {"/tmp/driver_pkg": folder, "/opt/openFuyao/mindio": folder}},
         "mindio": {},
         "proof": {},
+        "owned": {},
     }
     catalog = Catalog.load(settings.releases, settings.releases_config, settings.package_checksums)
     return observation.interpret(name, settings, catalog, merged(bare, *changes), f"boot-{name}" if controller else "")

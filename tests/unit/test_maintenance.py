@@ -11,12 +11,12 @@ from plugins.plugin_utils.model import Failure, Problem
 from plugins.plugin_utils.waiting import Waiter
 from tests.unit.builders import workload
 
-NEW = Claim("new", "910b", first_install=True, in_budget=False)
+NEW = Claim("new", "910b", installs=True, in_budget=False)
 claims = st.builds(
     Claim,
     node=st.uuids().map(str),
     chip=st.sampled_from(["910b", "310p"]),
-    first_install=st.booleans(),
+    installs=st.booleans(),
     in_budget=st.booleans(),
     control_plane=st.booleans(),
 )
@@ -32,7 +32,7 @@ def test_no_order_of_arrivals_exceeds_a_limit(arrivals, budget, parallel, proven
     assert sum(claim.in_budget for claim in admitted) <= budget
     assert sum(not claim.in_budget for claim in admitted) <= parallel
     assert sum(claim.control_plane for claim in admitted) <= 1
-    canaries = [claim.chip for claim in admitted if claim.first_install]
+    canaries = [claim.chip for claim in admitted if claim.installs]
     assert proven or len(canaries) == len(set(canaries))
 
 
@@ -46,7 +46,7 @@ def test_new_nodes_wait_for_their_own_chips_canary_only():
 def test_a_budget_that_failed_nodes_use_up_is_not_waited_for():
     found = obstacle(Claim("me", "910b"), [Claim("broken", "910b", failure="Alarm")], Limits(1, 1), proven=True)
     assert found.awaited == []
-    assert "broken (failed)" in found.problem.found
+    assert "broken (Alarm)" in found.problem.found
 
 
 @pytest.mark.parametrize(("text", "size", "nodes"), [("2", 9, 2), ("25%", 9, 2), ("10%", 3, 1), ("100%", 7, 7)])

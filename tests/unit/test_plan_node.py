@@ -138,7 +138,7 @@ def test_a_driver_without_modules_for_this_kernel_is_repaired_at_its_own_version
 
 def test_an_interrupted_install_finishes_only_what_remains():
     step = alone(working(unfinished={"version": "25.5.0", "remaining": ["firmware"]})).arguments()["driver"]
-    assert (step["parts"], step["resume"]) == (["firmware"], True)
+    assert step["parts"] == ["firmware"]
 
 
 def test_an_earlier_installs_path_wins():

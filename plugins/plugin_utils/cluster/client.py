@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 from urllib.parse import urlencode
 
@@ -76,14 +76,16 @@ class Kube:
             raise
 
     def items(self, path: str, **query: str | int) -> list[Json]:
-        found: list[Json] = []
+        return list(self.stream(path, **query))
+
+    def stream(self, path: str, **query: str | int) -> Iterator[Json]:
         token = ""
         while True:
             page = self.get(path, limit=PAGE, **query, **({"continue": token} if token else {}))
-            found += page.get("items") or []
+            yield from page.get("items") or []
             token = page.get("metadata", {}).get("continue", "")
             if not token:
-                return found
+                return
 
     def create(self, path: str, body: Json) -> Json:
         return dict(json.loads(self.request("POST", path, body)))

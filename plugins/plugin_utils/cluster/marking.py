@@ -1,15 +1,17 @@
-"""Writes planned labels to Nodes, and Node names to our NodeFeatureRule."""
+"""Writes our labels and our taint to Nodes, and Node names to our NodeFeatureRule."""
 
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 
-from ..plan.labels import Marks, feature_rule
+from ..model import PREFIX
+from ..plan.labels import Marks, feature_rule, rule_without
 from .client import Kube, retry_conflicts
 from .read import RULE_NAME, RULES, read_node
 from .state import record_annotation
 
 PARALLEL_REQUESTS = 4
+TAINT = {"key": PREFIX + "maintenance", "effect": "NoSchedule"}
 
 
 def apply(kube: Kube, marks: dict[str, Marks]) -> None:
@@ -36,3 +38,36 @@ def _extend_rule(kube: Kube, additions: dict[str, list[dict[str, str]]]) -> None
         kube.request("PUT", f"{RULES}/{RULE_NAME}", rule)
     else:
         kube.create(RULES, rule)
+
+
+def close_rule(kube: Kube, node: str) -> None:
+    def change() -> None:
+        current = kube.get(f"{RULES}/{RULE_NAME}")
+        if current and (rule := rule_without(current, node)) != current:
+            kube.request("PUT", f"{RULES}/{RULE_NAME}", rule)
+
+    retry_conflicts(change)
+
+
+def set_taint(kube: Kube, name: str, present: bool) -> None:
+    """A cordon does not keep DaemonSet pods away; this does, for those that do not tolerate everything."""
+
+    def change() -> None:
+        node = kube.get(f"/api/v1/nodes/{name}")
+        old = node["spec"].get("taints", [])
+        new = [taint for taint in old if taint["key"] != TAINT["key"]] + [TAINT] * present
+        if len(new) != len(old):
+            version = {"resourceVersion": node["metadata"]["resourceVersion"]}
+            kube.patch(f"/api/v1/nodes/{name}", {"metadata": version, "spec": {"taints": new}})
+
+    retry_conflicts(change)
+
+
+def forget(kube: Kube, name: str) -> None:
+    """Take off the labels that we added and our records. A claim, and the user's skip label, stay."""
+    node = read_node(kube, name)
+    labels = {*node.record("labels").get("added", []), *(key for key in node.labels if key.startswith(PREFIX))}
+    kept = {PREFIX + "maintenance", PREFIX + "skip"}
+    annotations = {key for key in node.annotations if key.startswith(PREFIX)}
+    metadata = {"labels": dict.fromkeys(labels - kept), "annotations": dict.fromkeys(annotations - kept)}
+    kube.patch(f"/api/v1/nodes/{name}", {"metadata": metadata})

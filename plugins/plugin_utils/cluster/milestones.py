@@ -45,6 +45,9 @@ def _install_plan(choices: Choices, cluster: Cluster) -> list[Problem]:
 
 def _operator(choices: Choices, cluster: Cluster) -> list[Problem]:
     status = olm.csv(choices, cluster).get("status", {})
+    if olm.awaits_approval(choices, cluster):
+        # An upgrade passes through each version between, and each needs its own approval.
+        return []
     if status.get("phase") == "Succeeded":
         if cluster.apis.keys() & {"NPUOperatorCtl", "NPUClusterPolicy"}:
             return []

@@ -33,6 +33,11 @@ def cards_of(pod: Json) -> int:
     return max([sum(count("containers")), *count("initContainers")])
 
 
+def has_process(pod: Json, processes: list[Json]) -> bool:
+    containers = {text.rpartition("/")[2] for text in query("status.containerStatuses[].containerID", pod) or []}
+    return any(process["container"] in containers for process in processes)
+
+
 def is_ready(pod: Json) -> bool:
     ready = query("status.conditions[?type=='Ready'].status | [0]", pod) == "True"
     return ready and "deletionTimestamp" not in pod["metadata"]

@@ -19,11 +19,21 @@ RECORD = {"namespace": "kube-system", "name": "npuops-provision"}
 RELEASE_NAMES = ("npu-operator", "node-feature-discovery", "mindcluster", "mindcluster-crds")
 # NPUOperatorCtl's group is unconfirmed, so every group with a likely name is asked for its kinds.
 GROUPS = re.compile(r"npu|nfd\.k8s-sigs|operators\.coreos|monitoring\.coreos|^app\.alauda|scheduling\.volcano")
+UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+POD_OUTLINE = """{
+  metadata: metadata.{name: name, namespace: namespace, labels: labels || `{}`, ownerReferences: ownerReferences},
+  spec: {
+    containers: spec.containers[].{resources: resources},
+    initContainers: spec.initContainers[].{resources: resources},
+    volumes: spec.volumes[?emptyDir != null] || `[]`
+  },
+  status: {containerStatuses: status.containerStatuses[].{containerID: containerID}}
+}"""
 MODULE_NAME = "cpaas.io/module-name"
 
 
-def read_nodes(kube: Kube) -> dict[str, Node]:
-    return {node.name: node for node in map(Node.of, kube.items("/api/v1/nodes"))}
+def read_nodes(kube: Kube, **filters: str) -> dict[str, Node]:
+    return {node.name: node for node in map(Node.of, kube.stream("/api/v1/nodes", **filters))}
 
 
 def read_node(kube: Kube, name: str) -> Node:
@@ -31,10 +41,20 @@ def read_node(kube: Kube, name: str) -> Node:
 
 
 def read_pods(kube: Kube, node: str) -> list[Json]:
-    """The pods on a node that have not finished."""
-    return kube.items(
-        "/api/v1/pods", fieldSelector=f"spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed"
-    )
+    return kube.items("/api/v1/pods", fieldSelector=f"spec.nodeName={node},{UNFINISHED}")
+
+
+def read_budgets(kube: Kube) -> list[Json]:
+    return kube.items("/apis/policy/v1/poddisruptionbudgets")
+
+
+def read_occupants(kube: Kube, nodes: set[str]) -> dict[str, list[Json]]:
+    """The pods of many nodes in one listing, cut down to what a drain looks at."""
+    found: dict[str, list[Json]] = {name: [] for name in nodes}
+    for pod in kube.stream("/api/v1/pods", fieldSelector=UNFINISHED):
+        if pod["spec"].get("nodeName") in found:
+            found[pod["spec"]["nodeName"]].append(query(POD_OUTLINE, pod))
+    return found
 
 
 def read_workloads(kube: Kube) -> list[Workload]:
@@ -71,8 +91,9 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         service_monitors=query("[].metadata.name", every("ServiceMonitor")),
         missing_pull_secrets=[name for name in settings.image_pull_secrets if not kube.get(f"{secrets}/{name}")],
     )
+    cluster.record = kube.get("/api/v1/namespaces/{namespace}/configmaps/{name}".format_map(RECORD))
     if settings.operator_delivery != "managed":
-        cluster.releases = _helm_releases(kube)
+        cluster.releases = _helm_releases(kube, cluster.record.get("data", {}))
     if "Subscription" in kinds:
         subscriptions = kube.items(f"{OLM}/v1alpha1/subscriptions")
         cluster.subscription = first(
@@ -105,9 +126,8 @@ def _discover(kube: Kube) -> dict[str, tuple[str, str]]:
     }
 
 
-def _helm_releases(kube: Kube) -> dict[str, HelmRelease]:
+def _helm_releases(kube: Kube, created: Json) -> dict[str, HelmRelease]:
     """Read from Helm's own storage, so that a converged run starts no Helm."""
-    created = kube.get("/api/v1/namespaces/{namespace}/configmaps/{name}".format(**RECORD)).get("data", {})
     selector = f"owner=helm,status!=superseded,name in ({','.join(RELEASE_NAMES)})"
     secrets = sorted(
         kube.items("/api/v1/secrets", labelSelector=selector),
@@ -148,5 +168,5 @@ def _platform(kube: Kube, settings: FleetSettings) -> Json:
         "offered": query(
             f"[?{module}].{{name: {module}, version: spec.version}}", home.items(f"{plugins}/moduleconfigs")
         ),
-        "installed": query(f"[?{module}].{{name: {module}, phase: status.phase}}", installed),
+        "installed": query(f"[?{module}].{{name: {module}, phase: status.phase, metadata: metadata}}", installed),
     }

@@ -16,7 +16,9 @@ NEEDED = {
         "create pods/eviction",
         "list poddisruptionbudgets.policy",
         "create leases.coordination.k8s.io kube-system",
+        "patch leases.coordination.k8s.io kube-system",
         "delete leases.coordination.k8s.io kube-system",
+        "create events default",
     ],
     "verify": [
         "patch nodes",

@@ -54,7 +54,11 @@ class Node:
         return cls(
             name=metadata["name"],
             labels=metadata.get("labels", {}),
-            annotations={key: text for key, text in metadata.get("annotations", {}).items() if key.startswith(PREFIX)},
+            annotations={
+                key: text
+                for key, text in metadata.get("annotations", {}).items()
+                if key.startswith((PREFIX, "npu.openfuyao.com/"))
+            },
             info=status.get("nodeInfo", {}),
             allocatable=status.get("allocatable", {}),
             taints=spec.get("taints", []),
@@ -65,6 +69,10 @@ class Node:
     @property
     def control_plane(self) -> bool:
         return any(label in self.labels for label in CONTROL_PLANE_LABELS)
+
+    @property
+    def skipped(self) -> bool:
+        return self.labels.get(PREFIX + "skip") == "true"
 
     def count(self, resource: str) -> int:
         return int(self.allocatable.get(resource, 0))
@@ -150,6 +158,12 @@ class Cluster:
     control: Json = field(default_factory=dict)
     service_monitors: list[str] = field(default_factory=list)
     missing_pull_secrets: list[str] = field(default_factory=list)
+    record: Json = field(default_factory=dict)
+    # Read only when a node is to be drained: its pods, and every PodDisruptionBudget.
+    pods: dict[str, list[Json]] = field(default_factory=dict)
+    budgets: list[Json] = field(default_factory=list)
+    # Read only for uninstalling.
+    copied_secrets: list[Json] = field(default_factory=list)
     # OLM
     manifest: Json = field(default_factory=dict)
     subscription: Json = field(default_factory=dict)

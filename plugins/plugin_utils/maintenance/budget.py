@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..model import Problem, listing
+from ..model import Json, Problem, listing
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,8 @@ class Claim:
 
     node: str
     chip: str
-    # The node's first driver, which a canary tries first.
-    first_install: bool = False
+    # It gets a driver release, which a canary tries first.
+    installs: bool = False
     # False for a new node that runs nothing.
     in_budget: bool = True
     control_plane: bool = False
@@ -23,6 +23,8 @@ class Claim:
     # Disruptive work has begun, so it stays cordoned until it verifies.
     touched: bool = False
     failure: str = ""
+    # The labels and rule entries that we took off to move the vendors' pods away; None while we have not.
+    withdrawn: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,9 @@ def budget_of(max_unavailable: str, fleet_size: int) -> int:
 def obstacle(me: Claim, others: list[Claim], limits: Limits, proven: bool) -> Obstacle | None:
     """`proven` says that this node's release already works on another node with its chip."""
     working = [claim for claim in others if not claim.failure]
-    canaries = [claim for claim in working if claim.first_install and claim.chip == me.chip]
+    canaries = [claim for claim in working if claim.installs and claim.chip == me.chip]
     rules = [
-        (me.first_install and not proven, canaries, 1, f"the canary for {me.chip}", ""),
+        (me.installs and not proven, canaries, 1, f"the canary for {me.chip}", ""),
         (me.control_plane, [claim for claim in others if claim.control_plane], 1, "the control plane's one slot", ""),
         (
             me.in_budget,
@@ -70,7 +72,7 @@ def obstacle(me: Claim, others: list[Claim], limits: Limits, proven: bool) -> Ob
     for applies, holders, room, name, variable in rules:
         if applies and len(holders) >= room:
             failed = [claim for claim in holders if claim.failure]
-            names = listing(claim.node + (" (failed)" if claim.failure else "") for claim in holders)
+            names = listing(claim.node + (f" ({claim.failure[:60]})" if claim.failure else "") for claim in holders)
             fix = "let those nodes finish, or repair them and run again" + (
                 f", or raise {variable}" if variable else ""
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .. import selectors
 from ..cluster import pods
 from ..cluster.client import Kube, KubeError
-from ..cluster.state import Workload, is_ours, query
+from ..cluster.state import Workload, is_ours
 from ..model import Json, Problem, listing
 
 # These run the provisioning itself. Evicted from the only node that they fit, they could never bring it back.
@@ -37,14 +37,12 @@ def survey(
         for item in workloads
         if item.component in STAYING_COMPONENTS or (item.component and item.kind == "DaemonSet")
     ]
-    holding = {item["container"] for item in holders}
     for pod in running:
         controller = pods.controller_of(pod)
         if controller == "Node" or pods.belongs_to(pod, staying):
             continue
-        containers = {text.rpartition("/")[2] for text in query("status.containerStatuses[].containerID", pod) or []}
         reasons = {
-            "holds a card": pods.cards_of(pod) or containers & holding,
+            "holds a card": pods.cards_of(pod) or pods.has_process(pod, holders),
             "has no controller": not controller,
             "has local data": controller != "DaemonSet"
             and any("emptyDir" in item for item in pod["spec"].get("volumes", [])),
@@ -66,6 +64,12 @@ def covering(pod: Json, budgets: list[Json]) -> list[Json]:
         if budget["metadata"]["namespace"] == pod["metadata"]["namespace"]
         and selectors.matches(budget["spec"].get("selector"), pods.labels_of(pod))
     ]
+
+
+def never_allows(budget: Json) -> bool:
+    """Even with every pod healthy, none may go."""
+    status = budget.get("status", {})
+    return bool(status.get("desiredHealthy", 0) >= status.get("expectedPods", 0) > 0)
 
 
 def work_at_risk(occupants: Occupants, holders: list[Json], containers: list[str]) -> list[Problem]:

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import time
-import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from typing import Protocol
 
 from ..cluster.client import Kube, KubeError
+from ..cluster.read import read_node, read_nodes
 from ..cluster.state import Node, record_annotation
-from ..model import OURS, PREFIX, Json
+from ..model import OURS, PREFIX
+from ..plan import rollout
 from ..run_store import RunStore
+from ..waiting import Waiter
+from . import leases
 from .budget import Claim
+from .leases import Lease
 
 LABEL = PREFIX + "maintenance"
-LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
-LEASE_NAME = "npuops-maintenance"
-# The Lease guards two or three requests. One that lasts this long was left by a run that died.
-LEASE_SECONDS = 20
+# Many hosts wait at once, and share one reading of the Nodes for this long.
+SNAPSHOT_SECONDS = 1
 
 
 class Ledger(Protocol):
-    def exclusive(self) -> AbstractContextManager[None]: ...
-    def claims(self) -> list[Claim]: ...
+    def exclusive(self) -> AbstractContextManager[object]: ...
+    def own(self, node: str) -> Claim | None: ...
+    def claims(self, fresh: bool) -> list[Claim]: ...
     def put(self, claim: Claim) -> None: ...
     def drop(self, claim: Claim) -> None: ...
 
@@ -35,61 +38,80 @@ def claim_on(node: Node) -> Claim | None:
 
 
 class NodeLedger:
-    def __init__(self, kube: Kube, store: RunStore) -> None:
-        self._kube, self._store = kube, store
+    def __init__(self, kube: Kube, store: RunStore, waiter: Waiter, count_down_nodes: bool) -> None:
+        self._kube, self._store, self._waiter, self._count_down_nodes = kube, store, waiter, count_down_nodes
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """Counting and claiming are one step, also between two runs."""
+        lease = Lease(self._kube, "npuops-maintenance")
         with self._store.locked("claims"):
-            lease = self._take_lease()
+            self._waiter.until("the budget's Lease", lease.take, 5 * leases.SECONDS)
             try:
                 yield
             finally:
-                self._remove(lease)
+                lease.give_back()
 
-    def _take_lease(self) -> Json:
-        spec = {"holderIdentity": uuid.uuid4().hex, "leaseDurationSeconds": LEASE_SECONDS}
-        first_seen: dict[str, float] = {}
-        deadline = time.monotonic() + 5 * LEASE_SECONDS
-        while True:
-            try:
-                return self._kube.create(LEASES, {"metadata": {"name": LEASE_NAME, "labels": OURS}, "spec": spec})
-            except KubeError as error:
-                if error.status != 409 or time.monotonic() > deadline:
-                    raise
-            # Aged by our own clock, as two controllers' clocks need not agree.
-            held = self._kube.get(f"{LEASES}/{LEASE_NAME}")
-            if (
-                held
-                and time.monotonic() - first_seen.setdefault(held["metadata"]["uid"], time.monotonic()) > LEASE_SECONDS
-            ):
-                self._remove(held)
-            time.sleep(0.2)
+    def own(self, node: str) -> Claim | None:
+        return claim_on(read_node(self._kube, node))
 
-    def _remove(self, lease: Json) -> None:
-        try:
-            self._kube.delete(f"{LEASES}/{LEASE_NAME}", {"preconditions": {"uid": lease["metadata"]["uid"]}})
-        except KubeError as error:
-            if error.status != 409:
-                raise
+    def claims(self, fresh: bool) -> list[Claim]:
+        with self._store.locked("snapshot"):
+            read_at, claims = self._store.get("snapshot", (float("-inf"), []))
+            if fresh or time.monotonic() - read_at > SNAPSHOT_SECONDS:
+                claims = self._read_claims()
+                self._store.put("snapshot", (time.monotonic(), claims))
+        return list(claims)
 
-    def claims(self) -> list[Claim]:
-        """An administrator who uncordons a node has taken it back, and so frees its slot."""
-        nodes = map(Node.of, self._kube.items("/api/v1/nodes", labelSelector=LABEL))
-        return [claim for node in nodes if node.cordoned and (claim := claim_on(node))]
+    def _read_claims(self) -> list[Claim]:
+        """An administrator who uncordons or skips a node has taken it back, and so frees its slot."""
+        nodes = read_nodes(self._kube, **({} if self._count_down_nodes else {"labelSelector": LABEL})).values()
+        claims = [claim for node in nodes if node.cordoned and not node.skipped and (claim := claim_on(node))]
+        down = rollout.down(nodes) if self._count_down_nodes else []
+        return claims + [Claim(name, "", failure="down or cordoned") for name in down]
 
     def put(self, claim: Claim) -> None:
         """One request claims and cordons, so no crash can leave a cordon that nobody owns."""
         record = {key: value for key, value in asdict(claim).items() if key != "node"}
         phase = "failed" if claim.failure else "working" if claim.touched else "draining"
+        before = read_node(self._kube, claim.node).labels.get(LABEL)
         metadata = {"labels": {LABEL: phase}, "annotations": record_annotation("maintenance", record)}
         self._kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": metadata, "spec": {"unschedulable": True}})
+        if phase != before:
+            announce(
+                self._kube,
+                claim.node,
+                f"Maintenance{phase.title()}",
+                claim.failure or f"NPU maintenance: {phase}",
+                bool(claim.failure),
+            )
 
     def drop(self, claim: Claim) -> None:
         metadata = {"labels": {LABEL: None}, "annotations": record_annotation("maintenance", None)}
         spec = {"unschedulable": None} if claim.cordoned else {}
         self._kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": metadata, "spec": spec})
+        announce(
+            self._kube, claim.node, "MaintenanceDone", "NPU maintenance: over" + ", and uncordoned" * claim.cordoned
+        )
+
+
+def announce(kube: Kube, node: str, reason: str, message: str, warning: bool = False) -> None:
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    event = {
+        "metadata": {"generateName": f"{node[:200]}-npuops-", "labels": OURS},
+        # `kubectl describe node` finds a Node's events by this uid.
+        "involvedObject": {"apiVersion": "v1", "kind": "Node", "name": node, "uid": node},
+        "source": {"component": "npuops.provision"},
+        "type": "Warning" if warning else "Normal",
+        "reason": reason,
+        "message": message[:1000],
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+        "count": 1,
+    }
+    # Events are a courtesy; the Node's own record is what counts.
+    with suppress(KubeError):
+        kube.create("/api/v1/namespaces/default/events", event)
 
 
 class RunLedger:
@@ -99,7 +121,10 @@ class RunLedger:
     def exclusive(self) -> AbstractContextManager[None]:
         return self._store.locked("claims")
 
-    def claims(self) -> list[Claim]:
+    def own(self, node: str) -> Claim | None:
+        return next((claim for claim in self.claims() if claim.node == node), None)
+
+    def claims(self, fresh: bool = True) -> list[Claim]:
         return list(self._store.get("claims", {}).values())
 
     def put(self, claim: Claim) -> None:

@@ -42,7 +42,15 @@ def _release(result: Plan, step: str, cluster: Cluster, run: Run, **wanted: obje
     """Add a release to a step, unless it is there as wanted or is somebody else's."""
     name, chart = str(wanted["name"]), str(wanted["chart"])
     current = cluster.releases.get(name)
-    if current and (not current.ours or (current.status == "deployed" and current.values == wanted["values"])):
+    moving = bool(
+        current
+        and run.upgrading
+        and wanted.get("version")
+        and not versions.same(str(wanted["version"]), current.chart_version)
+    )
+    if current and (
+        not current.ours or (current.status == "deployed" and current.values == wanted["values"] and not moving)
+    ):
         return
     if current and current.status.startswith("pending"):
         fix = f"wait for it or, if it was interrupted, run `helm rollback` or `helm uninstall` on {name}"
@@ -52,7 +60,11 @@ def _release(result: Plan, step: str, cluster: Cluster, run: Run, **wanted: obje
     if "://" not in chart and not wanted.get("from_zip") and chart not in run.files:
         result.block("chart-missing", f"no file {chart} on the controller", f"the chart of {name}", "correct its path")
     # A change of values must not bring a newer chart with it.
-    pinned = {"namespace": current.namespace, "version": current.chart_version} if current else {}
+    pinned = (
+        {"namespace": current.namespace, "version": wanted["version"] if moving else current.chart_version}
+        if current
+        else {}
+    )
     release = {"version": "", "from_zip": False, **wanted, **pinned}
     releases = [*(result.steps[step].arguments["releases"] if step in result.steps else []), release]
     record = {"format": str(FORMAT), **{f"release.{item['name']}": item["namespace"] for item in releases}}
@@ -156,8 +168,8 @@ def plan_openfuyao(choices: Choices, cluster: Cluster, run: Run) -> Plan:
     return result
 
 
-def mindcluster_version(settings: FleetSettings, cluster: Cluster) -> str:
-    if "mindcluster" in cluster.releases:
+def mindcluster_version(settings: FleetSettings, cluster: Cluster, upgrading: bool) -> str:
+    if "mindcluster" in cluster.releases and not (upgrading and settings.mindcluster_package):
         return cluster.releases["mindcluster"].chart_version.lower()
     return _version_in_name(settings.mindcluster_package)
 
@@ -210,6 +222,7 @@ def plan_mindcluster(choices: Choices, cluster: Cluster, run: Run) -> Plan:
             namespace="default",
             chart=chart,
             from_zip=True,
+            version=version,
             values=release_values,
         )
     if result.steps:

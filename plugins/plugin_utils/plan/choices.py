@@ -56,7 +56,9 @@ def driver_versions(hosts: list[Observation]) -> Counter[str]:
     return Counter(release.patch_of or release.version for release in found if release)
 
 
-def choose(settings: FleetSettings, cluster: Cluster, hosts: list[Observation], driver_owner: str) -> Choices:
+def choose(
+    settings: FleetSettings, cluster: Cluster, hosts: list[Observation], driver_owner: str, upgrading: bool
+) -> Choices:
     in_policy = form.managed(cluster.policy) if cluster.policy and settings.has_operator else {}
     switches = dict(settings.switches)
     if in_policy and is_somebody_elses(cluster):
@@ -71,9 +73,11 @@ def choose(settings: FleetSettings, cluster: Cluster, hosts: list[Observation], 
         runtime_owner = settings.runtime_owner or ("operator" if in_policy["runtime"] else "host")
     else:
         runtime_owner = settings.runtime_owner or driver_owner
-    operator_version = olm.operator_version(settings, cluster) if settings.operator_delivery == "olm" else ""
+    operator_version = olm.operator_version(settings, cluster, upgrading) if settings.operator_delivery == "olm" else ""
     version = form.driver_version(cluster.policy) if in_policy.get("driver") else ""
     commonest = [name for name, _ in driver_versions(hosts).most_common(1)]
+    if upgrading and any(host.settings.driver_version for host in hosts):
+        version = next(iter(driver_versions([host for host in hosts if host.settings.driver_version])), version)
     by_operator = driver_owner == "operator"
     return Choices(
         settings,
@@ -82,8 +86,9 @@ def choose(settings: FleetSettings, cluster: Cluster, hosts: list[Observation], 
         operator_version,
         driver_version=next(filter(None, [version, *commonest]), "") if by_operator else "",
         prebuilt_driver=by_operator and olm.has_prebuilt_driver(operator_version),
-        mindcluster_version=charts.mindcluster_version(settings, cluster)
+        mindcluster_version=charts.mindcluster_version(settings, cluster, upgrading)
         if settings.operator_delivery == "mindcluster"
         else "",
+        upgrading=upgrading,
         switches={"driver": by_operator, **switches, "runtime": runtime_owner == "operator"},
     )

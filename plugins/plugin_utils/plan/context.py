@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..cluster.state import Cluster, Node
-from ..model import Plan
+from ..model import Plan, Step
 from ..observation import Observation
 from ..releases import Release
 from ..settings import FleetSettings
@@ -15,6 +15,8 @@ EVERYTHING = frozenset({"prereqs", "packages", "mindio", "driver", "runtime", "l
 SCOPES = {
     "site": EVERYTHING,
     "npu_plan": EVERYTHING,
+    "npu_upgrade": EVERYTHING,
+    "npu_uninstall": frozenset({"removal"}),
     "npu_prereqs": frozenset({"prereqs"}),
     "npu_packages": frozenset({"packages"}),
     "npu_mindio": frozenset({"mindio"}),
@@ -33,6 +35,7 @@ class Run:
     # Some inventory hosts are not in this run, so a Node that we did not match may be one of them.
     partial: bool = False
     limited: bool = False
+    check_mode: bool = False
     # Programs on the controller's PATH, and the sha256 of each controller file that the settings name.
     programs: frozenset[str] = frozenset()
     files: dict[str, str] = field(default_factory=dict)
@@ -41,6 +44,14 @@ class Run:
     @property
     def parts(self) -> frozenset[str]:
         return SCOPES[self.entry]
+
+    @property
+    def upgrading(self) -> bool:
+        return self.entry == "npu_upgrade"
+
+    @property
+    def uninstalling(self) -> bool:
+        return self.entry == "npu_uninstall"
 
     @property
     def verify_only(self) -> bool:
@@ -57,6 +68,8 @@ class Choices:
     driver_version: str = ""
     prebuilt_driver: bool = False
     mindcluster_version: str = ""
+    # Wanted versions replace those that are installed.
+    upgrading: bool = False
     # What each component's switch comes to, with owners and other people's forms taken into account.
     switches: dict[str, bool] = field(default_factory=dict)
 
@@ -82,3 +95,6 @@ class Part(Plan):
     """One role's share of a node's plan, with the vendor packages that it rests on."""
 
     needs: list[Need] = field(default_factory=list)
+    # The steps that put back what an upgrade replaces, and what nothing can put back.
+    undo: dict[str, Step] = field(default_factory=dict)
+    irreversible: list[str] = field(default_factory=list)

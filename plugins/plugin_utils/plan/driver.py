@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import driver_status, releases, systems, versions
 from ..cluster.state import Node
 from ..errors import InputError
-from ..model import Plan, listing
+from ..model import Json, Plan, listing
 from ..observation import DRIVER_STAGE, Observation
 from ..releases import Release
 from . import labels
@@ -26,13 +26,16 @@ def select(seen: Observation, plan: Plan, version: str, kind: str = "driver") ->
 
 def wanted_version(target: Target) -> str:
     """The version that this node is to run when we are done."""
-    seen = target.seen
-    if target.choices.driver_owner == "operator":
-        asked = target.choices.driver_version
-    elif seen.driver.state != "bare":
-        return seen.driver.installed or seen.driver.running
+    seen, choices = target.seen, target.choices
+    unfinished = seen.facts["driver"]["unfinished"].get("version")
+    if choices.driver_owner == "operator":
+        asked = choices.driver_version
+    elif choices.upgrading and seen.settings.driver_version:
+        asked = seen.settings.driver_version
+    elif unfinished or seen.driver.state != "bare":
+        return str(unfinished or seen.driver.installed or seen.driver.running)
     else:
-        asked = seen.facts["driver"]["unfinished"].get("version") or seen.settings.driver_version
+        asked = seen.settings.driver_version
     release = seen.catalog.find(seen.cards.chip, seen.facts["arch"], asked or None)
     return release.version if release else asked
 
@@ -41,8 +44,8 @@ def plan(target: Target) -> Part:
     part, seen, version = Part(), target.seen, wanted_version(target)
     if target.choices.driver_owner == "operator":
         _by_operator(target, part, version)
-    elif seen.facts["driver"]["unfinished"] or seen.driver.state in ("bare", "not_loaded"):
-        _on_host(seen, part, version)
+    else:
+        _on_host(target, part, version)
     asked = seen.settings.driver_version
     release = select(seen, part, asked) if asked and version and not versions.same(asked, version) else None
     if release and release.version != version:
@@ -53,17 +56,73 @@ def plan(target: Target) -> Part:
     return part
 
 
-def _on_host(seen: Observation, part: Part, version: str) -> None:
+def _on_host(target: Target, part: Part, version: str) -> None:
+    seen = target.seen
+    status, unfinished = seen.driver, seen.facts["driver"]["unfinished"]
+    previous = _previous(target, version)
+    if unfinished and versions.same(unfinished["version"], version):
+        install(seen, part, "finish installing", version, unfinished["remaining"])
+    elif status.state == "bare":
+        install(seen, part, "install", version, ["driver", "firmware"], replaces=previous)
+    elif unfinished or not versions.same(status.installed or status.running, version):
+        # Huawei's order is firmware first, which takes a driver that works.
+        parts = ["firmware", "driver"] if status.chips else ["driver", "firmware"]
+        install(seen, part, f"replace {status.installed} with", version, parts, replaces=previous)
+    elif status.state == "not_loaded":
+        install(
+            seen, part, f"repair, for kernel {seen.facts['kernel']['running']}, the", version, ["driver"], repair=True
+        )
+    if previous:
+        _plan_way_back(seen, part, previous)
+
+
+def _previous(target: Target, version: str) -> Json:
+    """The release that a failed upgrade goes back to: the running one, or that which an interrupted run replaced."""
+    seen = target.seen
+    driver, status = seen.facts["driver"], seen.driver
+    recorded = driver["history"].get("previous", {})
+    midway = (
+        driver["unfinished"] or status.state == "reboot_pending" or (target.node and target.node.record("maintenance"))
+    )
+    if not target.choices.upgrading:
+        return {}
+    if midway and recorded.get("replaced_by") == version:
+        return {"version": recorded["version"], "firmware": recorded["firmware"]}
+    if status.installed and not versions.same(status.installed, version):
+        return {"version": status.installed, "firmware": status.firmware}
+    return {}
+
+
+def _plan_way_back(seen: Observation, part: Part, previous: Json) -> None:
+    version, firmware = previous["version"], previous["firmware"]
+    release = seen.catalog.find(seen.cards.chip, seen.facts["arch"], version)
+    if not release or release.version != version:
+        part.irreversible.append(f"no package is known for the running driver {version}; add it to npu_releases")
+        return
+    back = Part()
+    install(seen, back, "put back", version, ["driver", "firmware"])
+    part.needs += back.needs
+    part.undo |= back.steps
+    flashes = "driver" in part.steps and "firmware" in part.steps["driver"].arguments["parts"]
+    restores = "firmware" in back.steps["driver"].arguments["parts"] and versions.same(release.firmware, firmware)
+    if flashes and not restores:
+        part.irreversible.append(
+            f"the cards run firmware {firmware or 'of unknown version'}, which release {version} is not known to hold"
+        )
+
+
+def install(
+    seen: Observation,
+    part: Part,
+    action: str,
+    version: str,
+    parts: list[str],
+    replaces: Json | None = None,
+    repair: bool = False,
+) -> None:
     release = select(seen, part, version)
     settings, driver = seen.settings, seen.facts["driver"]
     needs = [Need(release)] if release else []
-    resume = versions.same(driver["unfinished"].get("version", ""), version)
-    if resume:
-        parts, action = driver["unfinished"]["remaining"], "finish installing"
-    elif seen.driver.state == "not_loaded":
-        parts, action = ["driver"], f"repair, for kernel {seen.facts['kernel']['running']},"
-    else:
-        parts, action = ["driver", "firmware"], "install"
     if "firmware" in parts and seen.facts["virtual"]:
         parts = ["driver"]
         part.notes.append("this is a virtual machine, so firmware is left to its host")
@@ -82,11 +141,12 @@ def _on_host(seen: Observation, part: Part, version: str) -> None:
         f"{action} {' then '.join(parts)} {version}",
         version=version,
         parts=parts,
-        resume=resume,
+        replaces=replaces or {},
+        repair=repair,
         packages=[{"package": need.release.package, "sha256": need.release.sha256} for need in needs],
         install_path=path,
-        user=settings.driver_user,
-        group=settings.driver_group,
+        user=driver["install_info"].get("UserName", settings.driver_user),
+        group=driver["install_info"].get("UserGroup", settings.driver_group),
         arguments=settings.driver_install_args,
         work_dir=settings.work_dir,
         timeout=settings.install_timeout,
@@ -116,8 +176,13 @@ def _by_operator(target: Target, part: Part, version: str) -> None:
             )
         elif release:
             part.needs.append(Need(release, DRIVER_STAGE))
-    if seen.driver.state in ("bare", "not_loaded") or (node and node.record("maintenance")):
-        part.add("operator_driver", f"let the operator install driver {version}, and wait for its pod")
+    replacing = (
+        target.choices.upgrading and bool(seen.driver.running) and not versions.same(seen.driver.running, version)
+    )
+    if replacing or seen.driver.state in ("bare", "not_loaded") or (node and node.record("maintenance")):
+        part.add(
+            "operator_driver", f"let the operator install driver {version}, and wait for its pod", replacing=replacing
+        )
 
 
 def _check_machine(target: Target, part: Part, version: str) -> None:
@@ -154,7 +219,7 @@ def _check_version(target: Target, part: Part, version: str) -> None:
 
 
 def must_reboot(seen: Observation, node: Node | None) -> bool:
-    return seen.driver.state == "reboot_pending" or asks_for_approval(node)
+    return seen.driver.state == "reboot_pending" or seen.facts["driver"]["reboot_requested"] or asks_for_approval(node)
 
 
 def asks_for_approval(node: Node | None) -> bool:

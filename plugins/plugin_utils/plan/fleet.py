@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from .. import chips, proof
 from ..cluster import identity
 from ..cluster.state import Cluster, Node
+from ..maintenance.budget import budget_of
 from ..model import Plan, Problem, listing
 from ..observation import Observation, Unobserved
 from ..settings import FleetSettings
 from . import choices as choosing
 from . import cluster as cluster_side
-from . import form, labels, olm
+from . import form, labels, olm, rollout, uninstall
 from .context import Choices, Run, Target
 from .labels import Marks
-from .node import NodePlan, plan_node
+from .node import plan_node
+from .node_plan import NodePlan
 
 CLUSTER_BLOCKED = Problem("cluster", "the cluster did not pass preflight", "it to pass", "see the cluster's blockers")
 
@@ -24,6 +26,10 @@ CLUSTER_BLOCKED = Problem("cluster", "the cluster did not pass preflight", "it t
 class FleetPlan:
     choices: Choices
     cluster: Plan = field(default_factory=Plan)
+    # The cluster's steps that follow the nodes' own.
+    afterwards: Plan = field(default_factory=Plan)
+    budget: int = 1
+    canaries: dict[tuple[str, str], str] = field(default_factory=dict)
     nodes: dict[str, NodePlan] = field(default_factory=dict)
     node_names: dict[str, str] = field(default_factory=dict)
     # Labels for the Nodes without a card.
@@ -66,34 +72,61 @@ def plan_fleet(
             ("host", obstacle) if obstacle else ("operator", "every Node with a card is bare and passed preflight")
         )
     result = _plan_nodes(fleet, owner, run)
+    result.node_names = {host: match.name for host, match in matches.items() if isinstance(match, Node)}
     result.cluster.problems += problems + disagreements
-    if fleet.cards:
+    if run.uninstalling and not settings.uninstall_confirm and not run.check_mode:
+        result.cluster.block(
+            "unconfirmed",
+            "no confirmation",
+            "yours, to remove drivers",
+            "see the plan with --check, then set npu_uninstall_confirm=true",
+        )
+    if fleet.cards and not run.uninstalling:
         result.cluster.notes.append(f"the driver's owner is the {owner}, as {reason}")
+    _plan_order(fleet, result)
     if cluster.namespaces:
         _plan_cluster(fleet, result)
     if result.cluster.problems:
-        result.other_marks = {}
+        result.other_marks, result.afterwards = {}, Plan()
         for node_plan in result.nodes.values():
             node_plan.problems.append(CLUSTER_BLOCKED)
+    result.cluster.notes += rollout.describe(result.nodes, result.canaries.values(), result.budget)
     for host in (host for host in hosts if not host.hardware):
         notes = [f"{name} is not supported, and is left alone" for name in chips.unsupported(host.facts["pci"])]
         result.nodes[host.host] = NodePlan(notes=notes)
     result.nodes |= {host.host: NodePlan(problems=[host.problem]) for host in unobserved}
-    result.proven = {
-        (host.cards.chip, host.driver.running) for host in fleet.cards if proof.holds(host, fleet.node_of(host))
-    }
-    result.node_names = {host: match.name for host, match in matches.items() if isinstance(match, Node)}
     return result
 
 
+def _plan_order(fleet: _Fleet, result: FleetPlan) -> None:
+    nodes = fleet.cluster.nodes.values()
+    # A percentage is of the cluster's nodes with cards, so that every slice of a job comes to the same budget.
+    with_cards = {node.name for node in nodes if labels.has_card(node)} | {
+        result.node_names.get(host.host, host.host) for host in fleet.cards
+    }
+    result.budget = budget_of(fleet.settings.max_unavailable, len(with_cards))
+    if fleet.run.upgrading:
+        rollout.check_room(result.budget, fleet.cluster, result.nodes, result.node_names)
+    result.proven = {
+        (host.cards.chip, host.driver.running) for host in fleet.cards if proof.holds(host, fleet.node_of(host))
+    }
+    result.canaries = rollout.canaries(fleet.cards, result.nodes, result.proven)
+
+
+def plan_target(target: Target, run: Run) -> NodePlan:
+    if target.node and target.node.skipped:
+        return NodePlan(notes=["its Node has the label npuops.provision/skip=true"], skipped=True)
+    return uninstall.plan_node(target, run) if run.uninstalling else plan_node(target, run)
+
+
 def _plan_nodes(fleet: _Fleet, owner: str, run: Run) -> FleetPlan:
-    result = FleetPlan(choosing.choose(fleet.settings, fleet.cluster, fleet.cards, owner))
+    result = FleetPlan(choosing.choose(fleet.settings, fleet.cluster, fleet.cards, owner, run.upgrading))
     for host in fleet.cards:
         match = fleet.matches.get(host.host)
         if isinstance(match, Problem) or (fleet.settings.has_cluster and not match):
             result.nodes[host.host] = NodePlan(problems=[match] if isinstance(match, Problem) else [])
             continue
-        result.nodes[host.host] = node_plan = plan_node(Target(host, match, result.choices, fleet.cluster), run)
+        result.nodes[host.host] = node_plan = plan_target(Target(host, match, result.choices, fleet.cluster), run)
         if (
             result.choices.prebuilt_driver
             and "operator_driver" in node_plan.steps
@@ -141,9 +174,23 @@ def _plan_cluster(fleet: _Fleet, result: FleetPlan) -> None:
             "one, to own the driver or the runtime",
             "leave npu_driver_owner and npu_runtime_owner unset",
         )
-    if plan.problems or not fleet.cards:
+    if run.uninstalling and not plan.problems:
+        leaving = {
+            result.node_names[host] for host, item in result.nodes.items() if not item.problems and not item.skipped
+        }
+        result.afterwards = uninstall.plan_cluster(result.choices, fleet.cluster, leaving)
+        plan.notes += result.afterwards.notes
+    if plan.problems or not fleet.cards or run.uninstalling:
         return
     side = cluster_side.plan(result.choices, fleet.cluster, run, result.driver_tags)
+    if run.upgrading:
+        rollout.check_olm(result.choices, fleet.cluster, side)
+        rollout.check_operator_driver(result.choices, fleet.cluster, result.nodes, result.node_names, side)
+        if (
+            rollout.nodes_go_first(result.choices, fleet.cluster, fleet.cards, result.nodes, side)
+            and "charts" in side.steps
+        ):
+            result.afterwards.steps["charts"] = side.steps.pop("charts")
     if result.choices.driver_owner == "operator" and not run.verify_only:
         _check_operator_driver(fleet, result, side)
     if "operator" not in run.parts:

@@ -73,6 +73,9 @@ def definition(choices: Choices, cluster: Cluster, csv: Json) -> Json:
     values: Json = dict(choices.switches)
     if choices.switches["driver"]:
         values["driver_version"] = vendor_spelling(choices.driver_version)
+    if choices.prebuilt_driver and choices.upgrading:
+        # Each reboot waits for our approval, which comes after our drain.
+        spec = merged(spec, nested("driver.upgradePolicy.autoUpgrade", False))
     if settings.image_registry:
         values["image_registry"] = settings.image_registry
     if kind == "NPUClusterPolicy":

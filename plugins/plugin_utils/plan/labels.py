@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from dataclasses import dataclass, field
 
@@ -135,3 +136,26 @@ def feature_rule(current: Json, additions: dict[str, list[dict[str, str]]]) -> J
         "metadata": current.get("metadata") or {"name": RULE_NAME, "labels": OURS},
         "spec": {"rules": list(entries.values())},
     }
+
+
+def rule_without(current: Json, node: str) -> Json:
+    rule = copy.deepcopy(current)
+    for entry in list(rule["spec"]["rules"]):
+        names = entry["matchFeatures"][1]["matchExpressions"]["nodename"]["value"]
+        if node in names:
+            names.remove(node)
+        if not names:
+            rule["spec"]["rules"].remove(entry)
+    return rule
+
+
+def open_gate(node: Node, hardware: Hardware, settings: FleetSettings) -> Marks:
+    """What draws the vendors' pods to this Node now."""
+    if settings.has_operator:
+        return Marks(devices=hardware.pci_labels)
+    keys = [*WORKER, *["accelerator"] * (settings.operator_delivery == "managed")]
+    return Marks({key: node.labels[key] for key in keys if key in node.labels})
+
+
+def has_card(node: Node) -> bool:
+    return PREFIX + "chip" in node.labels or attracts_operator(node) or any(map(node.count, RESOURCES))

@@ -2,23 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
-from .. import proof
+from .. import driver_status, proof
 from ..model import Plan
 from . import driver, labels, packages, prereqs, runtime
 from .context import Part, Run, Target
-from .labels import Marks
-
-# The steps that need the node cordoned and drained.
-DISRUPTIVE = {"driver", "operator_driver", "runtime", "reboot"}
-
-
-@dataclass
-class NodePlan(Plan):
-    version: str = ""
-    marks: Marks = field(default_factory=Marks)
-    gate: Marks = field(default_factory=Marks)
+from .node_plan import NodePlan, check_consent
+from .window import DISRUPTIVE, plan_window
 
 
 def plan_node(target: Target, run: Run) -> NodePlan:
@@ -32,11 +21,27 @@ def plan_node(target: Target, run: Run) -> NodePlan:
     result.merge(packages.plan(seen, needs))
     for part in mine.values():
         result.merge(part)
+        result.undo |= part.undo
+        check_consent(result, part.irreversible, target.choices.settings)
+    if result.undo:
+        result.notes.append(f"if it fails: {', and '.join(step.summary for step in result.undo.values())}")
     installing = result.steps.keys() & {"driver", "operator_driver", "reboot"}
     if not installing and (run.verify_only or not (parts["driver"].steps or parts["reboot"].steps)):
-        result.merge(driver.check_health(target))
+        health = driver.check_health(target)
+        # An interrupted upgrade that turned out badly is not blocked; it fails its verification, and is undone.
+        if not result.undo.keys() & {"driver"}:
+            result.merge(health)
+    elif run.upgrading and seen.driver.state == "working" and not (target.node and target.node.record("maintenance")):
+        # A node that is ill already would pass for a bad release, and could not be rolled back to health.
+        result.problems += driver_status.problems(seen.driver, seen.cards, "")
     left_undone = {step for name, part in parts.items() if name not in mine for step in part.steps} & DISRUPTIVE
-    _maintenance(target, run, result)
+    if (
+        "reboot" in result.steps
+        and seen.driver.state == "bare"
+        and not result.steps.keys() & {"driver", "operator_driver"}
+    ):
+        del result.steps["reboot"]
+    plan_window(target, run, result)
     _labels(target, run, result, bool(left_undone))
     _verification(target, run, result, bool(left_undone))
     return result
@@ -46,27 +51,6 @@ def _host_parts(target: Target) -> dict[str, Part]:
     parts = {"mindio": runtime.plan_mindio(target), "driver": driver.plan(target), "runtime": runtime.plan(target)}
     parts["reboot"] = driver.plan_reboot(target, installing=bool(parts["driver"].steps))
     return {"prereqs": prereqs.plan(target, {step for part in parts.values() for step in part.steps}), **parts}
-
-
-def _maintenance(target: Target, run: Run, result: NodePlan) -> None:
-    if (
-        "reboot" in result.steps
-        and target.seen.driver.state == "bare"
-        and not result.steps.keys() & {"driver", "operator_driver"}
-    ):
-        del result.steps["reboot"]
-    resuming = bool(target.node and target.node.record("maintenance") and "reboot" in run.parts)
-    if not resuming and not result.steps.keys() & DISRUPTIVE:
-        return
-    if not target.node and target.seen.facts["kubelet"]:
-        fix = "set npu_operator_delivery to the way that this cluster gets its components"
-        result.block(
-            "kubelet", "a kubelet runs here, and npu_operator_delivery is none", "a cluster to drain it through", fix
-        )
-    drain = "cordon and drain" if target.node else "wait until nothing holds a card"
-    later = {name: result.steps.pop(name) for name in list(result.steps) if name in DISRUPTIVE}
-    result.add("maintenance", "resume the interrupted maintenance" if resuming else drain, resuming=resuming)
-    result.steps |= later
 
 
 def _labels(target: Target, run: Run, result: NodePlan, left_undone: bool) -> None:

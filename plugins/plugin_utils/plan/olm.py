@@ -37,11 +37,13 @@ def _offers(settings: FleetSettings, cluster: Cluster) -> dict[str, Json]:
     }
 
 
-def operator_version(settings: FleetSettings, cluster: Cluster) -> str:
-    """What is subscribed stays. Otherwise: the user's, an upload's, or the head of the channel."""
-    subscribed = _version_of(
-        query("status.installedCSV || spec.startingCSV || status.currentCSV", cluster.subscription)
-    )
+def subscribed_version(cluster: Cluster) -> str:
+    return _version_of(query("status.installedCSV || spec.startingCSV || status.currentCSV", cluster.subscription))
+
+
+def operator_version(settings: FleetSettings, cluster: Cluster, upgrading: bool) -> str:
+    """What is subscribed stays, until an upgrade. Otherwise: the user's, an upload's, or the head of the channel."""
+    subscribed = settings.operator_version if upgrading and settings.operator_version else subscribed_version(cluster)
     names = (PurePath(path).name for path in settings.operator_uploads)
     uploaded = [
         found for name in names if settings.operator_package in name for found in re.findall(r"\d+\.\d+\.\d+", name)[:1]
@@ -56,7 +58,10 @@ def has_prebuilt_driver(version: str) -> bool:
 
 
 def is_offered(choices: Choices, cluster: Cluster) -> bool:
-    return bool(cluster.subscription) or choices.operator_version in _offers(choices.settings, cluster)
+    return bool(choices.operator_version) and choices.operator_version in (
+        subscribed_version(cluster),
+        *_offers(choices.settings, cluster),
+    )
 
 
 def csv_name(choices: Choices) -> str:
@@ -68,10 +73,23 @@ def csv(choices: Choices, cluster: Cluster) -> Json:
 
 
 def install_plan(choices: Choices, cluster: Cluster) -> Json:
-    """Only the Subscription's own plan for our version: the next one in line would upgrade the operator."""
+    """The Subscription's own plan, if it is for our version or on the way there. The next in line would go past it."""
     current = query("status.installPlanRef.name", cluster.subscription)
-    plans = (item for item in cluster.install_plans if item["metadata"]["name"] == current)
-    return next((item for item in plans if csv_name(choices) in item["spec"]["clusterServiceVersionNames"]), {})
+    for item in (item for item in cluster.install_plans if item["metadata"]["name"] == current):
+        for name in item["spec"]["clusterServiceVersionNames"]:
+            if _is_ours(choices, name) and versions.sort_key(_version_of(name)) <= versions.sort_key(
+                choices.operator_version
+            ):
+                return item
+    return {}
+
+
+def awaits_approval(choices: Choices, cluster: Cluster) -> bool:
+    return query("spec.approved", install_plan(choices, cluster)) is False
+
+
+def _is_ours(choices: Choices, name: str) -> bool:
+    return name.startswith(f"{choices.settings.operator_package}.v")
 
 
 def plan(choices: Choices, cluster: Cluster, run: Run, needs_upload: bool) -> Plan:
@@ -144,8 +162,8 @@ def _subscribe(choices: Choices, cluster: Cluster, result: Plan) -> None:
         return
     result.add("operator", f"approve {name} alone, and wait until it has succeeded")
     pending = install_plan(choices, cluster)
-    if pending and not pending["spec"].get("approved"):
-        others = [other for other in pending["spec"]["clusterServiceVersionNames"] if other != name]
+    if awaits_approval(choices, cluster):
+        others = [other for other in pending["spec"]["clusterServiceVersionNames"] if not _is_ours(choices, other)]
         if not is_ours(cluster.subscription):
             result.block(
                 "foreign-subscription",

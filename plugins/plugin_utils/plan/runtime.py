@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .. import datafile, versions
-from ..model import Json, listing
-from ..observation import MINDIO_STAGE, RUNTIME_BINARY
+from ..model import Json, Step, listing
+from ..observation import MINDIO_STAGE, RUNTIME_BINARY, Observation
+from ..releases import Release
 from .context import Need, Part, Target
 from .driver import select
 
@@ -30,6 +31,10 @@ def plan(target: Target) -> Part:
         part.block(
             "engine", f"the kubelet uses {reported}", "containerd, the only engine that the operator supports", fix
         )
+    if target.choices.upgrading and target.choices.runtime_owner == "operator" and seen.settings.runtime_version:
+        part.notes.append(
+            "the operator owns the runtime, which follows the operator's version and not npu_runtime_version"
+        )
     if target.choices.runtime_owner != "host" or part.problems:
         return part
     if not engine and target.node:
@@ -52,11 +57,13 @@ def plan(target: Target) -> Part:
 
 
 def _package(target: Target, part: Part) -> Json:
-    seen, settings = target.seen, target.seen.settings
-    installed, asked = seen.facts["runtime_version"], settings.runtime_version
-    if RUNTIME_BINARY in seen.facts["paths"]:
-        if asked and not versions.same(asked, installed):
-            part.notes.append(f"Ascend Docker Runtime {installed} stays; upgrade.yml would move it to {asked}")
+    seen = target.seen
+    installed, asked = seen.facts["runtime_version"], seen.settings.runtime_version
+    present = RUNTIME_BINARY in seen.facts["paths"]
+    if present and (not asked or versions.same(asked, installed)):
+        return {}
+    if present and not target.choices.upgrading:
+        part.notes.append(f"Ascend Docker Runtime {installed} stays; upgrade.yml would move it to {asked}")
         return {}
     paired = target.choices.mindcluster_version
     if not asked and paired:
@@ -66,9 +73,19 @@ def _package(target: Target, part: Part) -> Json:
             part.notes.append(
                 f"Huawei pairs MindCluster {paired} with runtime {paired}; add that to npu_releases to use it"
             )
+    old = seen.catalog.find("", seen.facts["arch"], installed, "runtime") if present and installed else None
+    if old:
+        part.undo["runtime"] = Step(
+            f"put back runtime {old.version}", {"package": _request(seen, part, old), "configure": False}
+        )
+    elif present:
+        part.irreversible.append(f"no package is known for the installed runtime {installed}; add it to npu_releases")
     release = select(seen, part, asked, "runtime")
-    if not release:
-        return {}
+    return _request(seen, part, release) if release else {}
+
+
+def _request(seen: Observation, part: Part, release: Release) -> Json:
+    settings = seen.settings
     if versions.sort_key(release.version) >= versions.sort_key(FIRST_WITH_EULA) and not settings.accept_eula:
         found = f"Ascend Docker Runtime {release.version} asks you to accept Huawei's licence"
         part.block("eula", found, "your acceptance", "read the licence, and set npu_accept_eula=true")

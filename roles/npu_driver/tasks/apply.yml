@@ -3,7 +3,8 @@
   npuops.provision.npu_install:
     version: "{{ __npu_driver_step.version }}"
     parts: "{{ __npu_driver_step.parts }}"
-    resume: "{{ __npu_driver_step.resume }}"
+    replaces: "{{ __npu_driver_step.replaces }}"
+    repair: "{{ __npu_driver_step.repair }}"
     packages: "{{ __npu_driver_step.packages }}"
     install_path: "{{ __npu_driver_step.install_path }}"
     user: "{{ __npu_driver_step.user }}"

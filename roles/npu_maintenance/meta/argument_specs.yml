@@ -32,3 +32,6 @@ argument_specs:
         type: int
         default: 7200
         description: Seconds to wait for a slot while the nodes ahead make no progress.
+      npu_start_before:
+        type: str
+        description: A time with its zone, such as 2027-01-31T06:00+08:00, after which no node starts.

@@ -9,9 +9,8 @@
 - name: Change and verify the node
   ansible.builtin.import_tasks: change.yml
 
-- name: Wait for the cluster's components
-  ansible.builtin.include_tasks: cluster_health.yml
-  when: __npu_plan_entry == 'npu_verify'
+- name: Finish the cluster
+  ansible.builtin.import_tasks: finish_cluster.yml
 
 - name: Fail a host that did not succeed
   npuops.provision.npu_status:

@@ -5,7 +5,7 @@
     tasks_from: apply
   when:
     - not ansible_check_mode
-    - "'maintenance' in npu_plan_node.steps"
+    - "'maintenance' in npu_plan_node.steps or 'forget' in npu_plan_node.steps"
 
 - name: Verify a node that needs no maintenance
   ansible.builtin.include_role:

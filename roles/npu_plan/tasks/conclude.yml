@@ -1,9 +1,10 @@
 ---
-- name: Check the cluster
-  ansible.builtin.import_tasks: cluster_health.yml
+- name: Finish the cluster
+  ansible.builtin.import_tasks: finish_cluster.yml
 
-- name: Show the result
+- name: Show the result # noqa: run-once[task]
   npuops.provision.npu_summary:
+  run_once: true
   register: __npu_plan_result
 
 - name: Hand the result to the caller # noqa: run-once[task]

@@ -22,5 +22,4 @@
         rescued: fleet
 
 - name: Take note of how the cluster fared
-  npuops.provision.npu_status:
-  register: npu_plan_node
+  ansible.builtin.import_tasks: refresh.yml

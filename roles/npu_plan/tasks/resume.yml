@@ -3,5 +3,4 @@
   ansible.builtin.import_tasks: change.yml
 
 - name: Take note that it is done
-  npuops.provision.npu_status:
-  register: npu_plan_node
+  ansible.builtin.import_tasks: refresh.yml

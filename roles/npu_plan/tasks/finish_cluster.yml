@@ -1,0 +1,18 @@
+---
+- name: Finish the cluster, through one host
+  when: inventory_hostname == ansible_play_batch | first
+  block:
+    - name: Do the cluster's steps that follow the nodes'
+      ansible.builtin.include_role:
+        name: npuops.provision.npu_operator
+        tasks_from: afterwards
+      when: not ansible_check_mode and npu_plan_fleet.afterwards | length > 0
+
+    - name: Wait for the cluster's components
+      npuops.provision.npu_cluster:
+        until: healthy
+      when: __npu_plan_entry in ['site', 'npu_verify', 'npu_upgrade']
+  rescue:
+    - name: Record the cluster's failure
+      npuops.provision.npu_status:
+        rescued: fleet

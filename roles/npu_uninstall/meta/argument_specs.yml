@@ -1,0 +1,9 @@
+---
+argument_specs:
+  main:
+    short_description: Remove what provisioning installed, from some nodes or from all
+    options:
+      npu_uninstall_confirm:
+        type: bool
+        default: false
+        description: Confirms that drivers, runtimes and, with the last node, the cluster's components are to go.

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  author: The npuops.provision contributors
+  description: Remove what provisioning installed, from some nodes or from all
+  standalone: false

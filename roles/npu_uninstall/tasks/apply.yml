@@ -1,0 +1,30 @@
+---
+- name: Take the handler ascend out of the engine
+  npuops.provision.npu_engine:
+    kind: "{{ npu_plan_node.steps.unconfigure.engine }}"
+    remove: true
+  when: "'unconfigure' in npu_plan_node.steps"
+
+- name: Remove the driver
+  npuops.provision.npu_remove:
+    what: driver
+    timeout: "{{ npu_plan_node.steps.remove_driver.timeout }}"
+  async: "{{ npu_plan_node.steps.remove_driver.timeout | default(0) * 2 + 60 }}"
+  poll: 2
+  ignore_unreachable: false
+  when: "'remove_driver' in npu_plan_node.steps"
+
+- name: Reboot if the node must
+  ansible.builtin.include_role:
+    name: npuops.provision.npu_maintenance
+    tasks_from: reboot
+  when: "'reboot' in npu_plan_node.steps"
+
+- name: Remove the runtime, the packages and our records
+  npuops.provision.npu_remove:
+    what: rest
+    paths: "{{ npu_plan_node.steps.remove_rest.paths }}"
+  when: "'remove_rest' in npu_plan_node.steps"
+
+- name: Take our labels off the Node
+  npuops.provision.npu_forget:

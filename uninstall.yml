@@ -1,0 +1,3 @@
+---
+- name: Run npuops.provision.uninstall from this checkout
+  ansible.builtin.import_playbook: playbooks/uninstall.yml
