@@ -5,7 +5,7 @@ SCENARIOS := $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule
 LAB := $(BIN)/python -m tests.lab
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test check lint types unit scenario lab-down docs
+.PHONY: demo test check lint types unit scenario campaign lab-down docs
 # One lab at a time.
 .NOTPARALLEL:
 
@@ -36,6 +36,9 @@ unit: $(VENV)/ready
 scenario: $(VENV)/ready
 	$(if $(filter $(S),$(SCENARIOS)),,$(error Give S as one of: $(SCENARIOS)))
 	molecule test --scenario-name $(S) </dev/null
+
+campaign: $(VENV)/ready
+	$(BIN)/python -m tests.campaign
 
 lab-down: $(VENV)/ready
 	$(LAB) down

@@ -1,7 +1,9 @@
 import pytest
 
-from tests.lab.api import Lab
-from tests.playbooks import Player
+pytest.register_assert_rewrite("tests.evidence", "tests.playbooks")
+
+from tests.lab.api import Lab  # noqa: E402
+from tests.playbooks import Player  # noqa: E402
 
 
 @pytest.fixture(scope="module")

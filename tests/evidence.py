@@ -1,6 +1,7 @@
 """Reads the lab's real state for the scenarios, with none of the product's code."""
 
 import contextlib
+import json
 import time
 
 IMAGE = "docker.io/ascendai/pytorch:ubuntu-python3.8-cann8.0.rc1.beta1-pytorch2.1.0"
@@ -10,7 +11,8 @@ LIBRARIES = "LD_LIBRARY_PATH={0}/driver/lib64:{0}/driver/lib64/common:{0}/driver
 
 def fingerprint(node):
     """Every file that provisioning could touch, with its size and time of change."""
-    places = "/etc /opt/openFuyao /usr/local /usr/src /lib/modules/ /tmp/driver_pkg /var/lib/npuops /var/lib/dpkg /var/lib/apt /var/cache/dnf"
+    places = "/etc /opt/openFuyao /usr/local /usr/src /lib/modules/ /tmp/driver_pkg "
+    places += "/var/lib/npuops /var/lib/dpkg /var/lib/apt /var/cache/dnf"
     return node.sh(
         f"find {places} -xdev -printf '%p %s %C@\\n' 2>/dev/null | sort; rpm -qa 2>/dev/null | sort", check=False
     )
@@ -41,6 +43,10 @@ def npu_smi(node, arguments="info", root="/usr/local/Ascend"):
 
 def reboots(node):
     return len(node.calls("boot")) - 1
+
+
+def flashes(node):
+    return json.loads(node.sh("cat /var/lib/lab/firmware.json"))["flashes"]
 
 
 def kube_node(lab, node):

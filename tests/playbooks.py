@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,7 +66,7 @@ class Player:
         return Result(process.returncode, output, time.monotonic() - started)
 
     def start(self, playbook, *options, env=None, cwd=ROOT, stdout=subprocess.PIPE, **variables):
-        extra = self.folder / "inventory.yml"
+        extra = Path(tempfile.mkdtemp(dir=self.folder), "inventory.yml")
         extra.write_text(yaml.safe_dump({"all": {"vars": TIMEOUTS, "hosts": self.host_vars}}))
         command = [
             "ansible-playbook",

@@ -7,7 +7,7 @@ from ..module_utils import package_store
 from ..module_utils.host import NodeError
 from ..plugin_utils import summary
 from ..plugin_utils.action_base import ProvisionAction, show
-from ..plugin_utils.cluster import marking, milestones, pull_secrets
+from ..plugin_utils.cluster import milestones, pull_secrets
 from ..plugin_utils.cluster.read import read_cluster
 from ..plugin_utils.cluster.state import Cluster
 from ..plugin_utils.errors import ProvisionError
@@ -58,8 +58,6 @@ class ActionModule(ProvisionAction):
         if any(summary.outcome(host, self.fleet, False)[1] for host in hosts):
             show("cluster: its remaining steps are left out, as not every node succeeded")
             return Plan()
-        for name in self.fleet.afterwards.arguments().get("unlabel", {}).get("nodes", []):
-            marking.forget(self.kube, name)
         return self.fleet.afterwards
 
     def _reread(self) -> Cluster:

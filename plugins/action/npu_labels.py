@@ -10,11 +10,18 @@ from ..plugin_utils.plan.labels import Marks
 
 class ActionModule(ProvisionAction):
     FOR_FLEET = True
-    ARGUMENTS: ClassVar[Json] = {"gates": {"type": "bool", "default": False}}
+    ARGUMENTS: ClassVar[Json] = {
+        "gates": {"type": "bool", "default": False},
+        "remove_from": {"type": "list", "elements": "str", "default": []},
+    }
 
     def act(self, **arguments: Any) -> Json:
         if self.fleet.problems:
             return {}
+        if arguments["remove_from"]:
+            for name in () if self._task.check_mode else arguments["remove_from"]:
+                marking.forget(self.kube, name)
+            return {"changed": True}
         marks: dict[str, Marks] = {} if arguments["gates"] else self.store.get("other marks", {})
         for host in self.variables["ansible_play_batch"]:
             progress = self.store.get(f"run {host}")

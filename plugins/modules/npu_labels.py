@@ -13,6 +13,11 @@ options:
     description: Set what draws the vendors' pods instead, for the nodes that need no maintenance.
     type: bool
     default: false
+  remove_from:
+    description: Take our labels off these Nodes instead.
+    type: list
+    elements: str
+    default: []
 attributes:
   check_mode:
     description: Can run in check mode.

@@ -61,6 +61,7 @@ class Lab:
         return cls(**json.loads(DESCRIPTION.read_text()))
 
     down = staticmethod(down)
+    restart_api_server = staticmethod(control_plane.restart_api_server)
 
     @property
     def nodes(self):

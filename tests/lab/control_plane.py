@@ -1,13 +1,18 @@
 """etcd, the API server, the controller manager and the scheduler, as processes in the control namespace."""
 
 import base64
+import contextlib
 import json
+import os
+import signal
 import sys
+import time
+from pathlib import Path
 
 from . import pki
 from .network import CONTROL_ADDRESS, inside
 from .paths import STATE, write
-from .process import call, daemon, wait_for
+from .process import LabError, call, daemon, wait_for
 
 SERVER = f"https://{CONTROL_ADDRESS}:6443"
 BIN = STATE / "bin"
@@ -95,8 +100,27 @@ def start_api_server():
     )
 
 
-def start_controllers(platform):
+def restart_api_server():
+    """Kill the lab's API server, which is known by its audit log, and start it again as it was."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            arguments = (process / "cmdline").read_text().split("\0")[1:-1]
+            if f"--audit-log-path={AUDIT_LOG}" in arguments:
+                break
+    else:
+        raise LabError("The lab's API server is not running.")
+    os.kill(int(process.name), signal.SIGKILL)
+    time.sleep(1)
+    _start("kube-apiserver", *arguments)
+    _wait_for_api_server()
+
+
+def _wait_for_api_server():
     wait_for("the API server", lambda: kubectl("get", "--raw=/readyz", check=False) == "ok", interval=0.4)
+
+
+def start_controllers(platform):
+    _wait_for_api_server()
     common = ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400"]
     _start(
         "kube-controller-manager",

@@ -216,7 +216,7 @@ def installed(*nodes, version="1.2.0", **fields):
     name = f"npu-operator.v{version}"
     defaults = {
         "subscription": {
-            "metadata": {"namespace": "npu-operator", "labels": OURS},
+            "metadata": {"name": "npu-operator", "namespace": "npu-operator", "labels": OURS},
             "spec": {},
             "status": {"installedCSV": name},
         },

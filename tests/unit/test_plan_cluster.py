@@ -77,6 +77,16 @@ def test_the_form_is_the_ctl_where_that_is_served_and_its_fields_can_be_renamed(
     )
 
 
+@pytest.mark.parametrize(
+    "driver", [{"version": "25.3.RC1"}, {"env": [{"name": "DRIVER_VERSION", "value": "25.3.RC1"}]}]
+)
+def test_a_policy_gives_its_version_in_either_place(driver):
+    assert (
+        plan([host("a")], installed(node("a"), policy=policy() | {"spec": {"driver": driver}})).nodes["a"].version
+        == "25.3.rc1"
+    )
+
+
 def test_a_switch_without_effect_is_an_error():
     state = installed(node("a"))
     choices = plan([host("a", npu_noded_enabled=True)], state).choices

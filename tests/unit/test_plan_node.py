@@ -141,6 +141,12 @@ def test_an_interrupted_install_finishes_only_what_remains():
     assert step["parts"] == ["firmware"]
 
 
+def test_a_first_install_that_failed_can_be_tried_with_another_release():
+    failed = {"driver": {"unfinished": {"version": "25.2.0", "remaining": ["driver", "firmware"]}}}
+    assert alone(failed).arguments()["driver"]["version"] == "25.2.0"
+    assert alone(failed, npu_driver_version="25.5.0").arguments()["driver"]["version"] == "25.5.0"
+
+
 def test_an_earlier_installs_path_wins():
     earlier = {"driver": {"root": "/opt/Ascend", "install_info": {"Driver_Install_Path_Param": "/opt/Ascend"}}}
     disk = {"disks": {"/opt/Ascend": {"device": 1, "free_mb": 9000}}}

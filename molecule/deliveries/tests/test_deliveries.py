@@ -1,6 +1,8 @@
 import base64
+import hashlib
 import json
 import sys
+import zipfile
 
 import pytest
 
@@ -55,6 +57,10 @@ def assert_private(lab, result, *namespaces):
     assert stored not in result.output
 
 
+def helm_releases(lab):
+    return {item["name"]: item["chart"] for item in json.loads(lab.run(["helm", "list", "-A", "--output=json"]).stdout)}
+
+
 def console(lab, command):
     done = lab.run([sys.executable, "-m", "tests.lab.standins.cluster.console", command], cwd=ROOT)
     assert done.returncode == 0, done.stderr
@@ -85,6 +91,10 @@ class TestHelm:
         result = play("site.yml", ok=False, npu_operator_delivery="mindcluster")
         assert "this cluster has the delivery helm" in result.problem("delivery-changed")
 
+    def test_an_upgrade_that_this_operator_would_not_drain_for_is_refused(self, play):
+        result = play("upgrade.yml", ok=False, npu_operator_delivery="helm", npu_driver_version="25.3.RC1", **PRIVATE)
+        assert "without a drain" in result.problem("operator-upgrade")
+
     def test_the_host_takes_over_only_after_the_operators_driver_is_off(self, lab, play):
         node = lab.add_node("a910")
         play("site.yml", npu_operator_delivery="helm", npu_driver_owner="host", **PRIVATE)
@@ -97,6 +107,15 @@ class TestHelm:
         assert gone[0]["time"] < cordon["time"]
         assert (len(node.calls("driver")), len(lab.node("duo").calls("driver"))) == (1, 1)
         assert evidence.allocatable(lab, node) == 8
+
+    def test_uninstalling_removes_the_driver_that_the_operator_left(self, lab, play):
+        play(
+            "uninstall.yml", npu_operator_delivery="helm", npu_uninstall_confirm=True, npu_max_unavailable=2, **PRIVATE
+        )
+        assert helm_releases(lab) == {}
+        for path in ("/usr/local/Ascend/driver", "/tmp/driver_pkg"):
+            assert not lab.node("duo").testinfra().file(path).exists
+        assert [item["metadata"]["namespace"] for item in lab.get("secrets", "-A")["items"]] == ["default"]
 
 
 class TestMindCluster:
@@ -115,8 +134,7 @@ class TestMindCluster:
         duo.sh(f"/opt/lab/host/bin/install-by-hand /root/{package.name}")
         result = converge(lab, play, **self.VARIABLES)
         assert (len(duo.calls("driver")), evidence.reboots(duo)) == (1, 0)
-        releases = json.loads(lab.run(["helm", "list", "--output=json"]).stdout)
-        assert [release["name"] for release in releases] == ["mindcluster", "mindcluster-crds"]
+        assert sorted(helm_releases(lab)) == ["mindcluster", "mindcluster-crds"]
         assert_private(lab, result, "mindx-dl", "volcano-system", "npu-exporter")
         assert "infer-operator" not in lab.kubectl("get", "deployments", "-A")
 
@@ -134,7 +152,7 @@ class TestMindCluster:
         node, limit = lab.node("a910"), ("--limit", "a910")
         node.sh("touch /run/npuops-reboot-required")
         evidence.start_pod(lab, "training", evidence.pod_spec(node, cards=1))
-        evidence.deploy(lab, "web", evidence.pod_spec(node), min_available=1)
+        evidence.deploy(lab, "web", evidence.pod_spec(node), replicas=2, min_available=1)
         result = play("site.yml", *limit, ok=False, npu_drain_timeout=2, **self.VARIABLES)
         assert "default/training holds a card and has no controller" in result.problem("pods-in-the-way", "a910")
         assert result.statuses == {"a910": "pending"}
@@ -149,6 +167,26 @@ class TestMindCluster:
         lab.kubectl("cordon", node.kube_name)
         play("site.yml", *limit, **consent)
         assert (evidence.reboots(node), evidence.is_cordoned(lab, node)) == (2, True)
+
+    def test_only_upgrade_moves_to_a_newer_release(self, lab, play, tmp_path):
+        lab.kubectl("uncordon", lab.node("a910").kube_name)
+        newer = tmp_path / "Ascend-helm-deploy-tool_26.1.1_linux.zip"
+        with zipfile.ZipFile(lab.charts["mindcluster"]) as old, zipfile.ZipFile(newer, "w") as new:
+            for name in (name for name in old.namelist() if name.endswith(".tgz")):
+                chart = name.removesuffix("-26.1.0.tgz")
+                lab.run(f"tar xf {old.extract(name, tmp_path)} && helm package {chart} --version 26.1.1", cwd=tmp_path)
+                new.write(tmp_path / f"{chart}-26.1.1.tgz", f"{chart}-26.1.1.tgz")
+        digest = hashlib.sha256(newer.read_bytes()).hexdigest()
+        variables = {**self.VARIABLES, "npu_mindcluster_package": str(newer), "npu_mindcluster_sha256": digest}
+        assert play("site.yml", **variables).changed == 0
+        play.role("npu_upgrade", **variables)
+        assert helm_releases(lab)["mindcluster"] == "mindcluster-deploy-tool-26.1.1"
+
+    def test_uninstalling_leaves_a_driver_that_we_did_not_install(self, lab, play):
+        play("uninstall.yml", npu_uninstall_confirm=True, npu_max_unavailable=2, **self.VARIABLES)
+        assert "Version: 25.5.0" in evidence.npu_smi(lab.node("duo"))
+        assert not lab.node("a910").testinfra().file("/usr/local/Ascend/driver/version.info").exists
+        assert list(helm_releases(lab)) == ["mindcluster-crds"]
 
 
 class TestManaged:
@@ -176,14 +214,15 @@ class TestOlmWithTheDriverImage:
     TOKEN = "platform-token-77d0"
 
     @pytest.fixture(scope="class")
-    def variables(self, lab, tmp_path_factory):
+    @classmethod
+    def variables(cls, lab, tmp_path_factory):
         folder, kernel = tmp_path_factory.mktemp("uploads"), lab.node("duo").sh("uname -r").strip()
         return {
             "npu_operator_uploads": [
                 str(packages.build(folder, version="1.2.4")),
                 str(packages.build(folder, "nfd", "0.17.4", "plugin")),
             ],
-            "npu_platform_token": self.TOKEN,
+            "npu_platform_token": cls.TOKEN,
             "npu_operator_namespace": "ascend",
             "npu_driver_image_tag": f"25.5.0-310p-{kernel}-lab",
             "npu_noded_enabled": True,
@@ -211,3 +250,28 @@ class TestOlmWithTheDriverImage:
         assert len([call for call in lab.cluster_calls() if call["program"] == "violet"]) == 2
         (image,) = lab.get("imagewhitelist", "-n", "cpaas-system", "ascend-driver")["spec"]["repoList"]
         assert image == f"{REGISTRY}/mlops/ascend-driver:{variables['npu_driver_image_tag']}"
+
+    def test_the_operators_own_upgrade_reboots_only_after_our_drain(self, lab, play, variables):
+        node = lab.node("duo")
+        evidence.deploy(lab, "web", evidence.pod_spec(node))
+        upgrade = variables | {
+            "npu_operator_form_fields": {"noded": "noded.enabled"},
+            "npu_driver_version": "25.3.RC1",
+            "npu_driver_image_tag": variables["npu_driver_image_tag"].replace("25.5.0", "25.3.RC1"),
+        }
+        play("upgrade.yml", npu_accept_irreversible=True, **upgrade)
+        assert "Version: 25.3.rc1" in evidence.npu_smi(node, root="/var/lib/Ascend")
+        eviction = next(entry for entry in evidence.writes(lab) if entry["subresource"] == "eviction")
+        reboot = [
+            entry
+            for entry in lab.api_writes(everyone=True)
+            if entry["name"].startswith("npu-reboot")
+            and entry["verb"] in ("create", "patch")
+            and not entry["subresource"]
+        ][-1]
+        assert eviction["time"] < reboot["time"]
+        assert evidence.reboots(node) == 2
+
+        play("uninstall.yml", npu_uninstall_confirm=True, **upgrade)
+        assert not node.testinfra().file("/var/lib/Ascend").exists
+        assert not lab.get("npuoperatorctls,imagewhitelists", "-A")["items"]

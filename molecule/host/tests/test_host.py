@@ -18,10 +18,6 @@ AUTH = f"""
 NEXT_KERNEL = "99.0.0-lab"
 
 
-def flashes(node):
-    return json.loads(node.sh("cat /var/lib/lab/firmware.json"))["flashes"]
-
-
 @pytest.fixture(scope="module")
 def converged(lab, play):
     """Each host is awkward in its own way."""
@@ -122,7 +118,7 @@ def test_a_driver_that_a_kernel_update_unloaded_is_repaired_without_a_flash(lab,
     node = lab.node("a910")
     node.sh("/opt/lab/host/bin/after-kernel-update")
     assert play("site.yml", "--limit", "a910", **NONE).statuses == {"a910": "ready"}
-    assert (len(node.calls("driver")), flashes(node), evidence.reboots(node)) == (2, 1, 1)
+    assert (len(node.calls("driver")), evidence.flashes(node), evidence.reboots(node)) == (2, 1, 1)
 
 
 def test_a_reboot_waits_for_card_holders_and_containers(lab, play, converged):
@@ -142,9 +138,9 @@ def test_the_controller_is_never_rebooted(lab, play, converged, tmp_path):
     (tmp_path / "boot_id").write_text(node.boot_id() + "\n")
     wrapper = tmp_path / "ansible-playbook"
     # The controller shares the node's boot id, as a job that runs on it would.
+    bind = f"mount --bind {tmp_path}/boot_id /proc/sys/kernel/random/boot_id"
     wrapper.write_text(
-        "#!/bin/sh\nexec unshare --mount sh -c "
-        f'\'mount --bind {tmp_path}/boot_id /proc/sys/kernel/random/boot_id && PATH=${{PATH#*:}} ansible-playbook "$@"\' sh "$@"\n'
+        f'#!/bin/sh\nexec unshare --mount sh -c \'{bind} && PATH=${{PATH#*:}} ansible-playbook "$@"\' sh "$@"\n'
     )
     wrapper.chmod(0o755)
     result = play(
@@ -188,13 +184,10 @@ def test_a_retry_starts_clean_and_survives_the_death_of_the_run(lab, play, fresh
     evidence.eventually(lambda: len(node.calls("driver")) == 2)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
-    node.sh(
-        "systemctl kill --kill-whom=main ssh; for pid in $(grep -l ^sshd /proc/*/comm | cut -d/ -f3); do kill -9 $pid; done; systemctl restart ssh",
-        check=False,
-    )
+    node.sh("kill -9 $(grep -l ^sshd /proc/*/comm | cut -d/ -f3); systemctl restart ssh", check=False)
     result = play("site.yml", "--limit", node.name, **NONE)
     assert result.summary["nodes"][node.name]["driver"] == "25.3.rc1"
-    assert (len(node.calls("driver")), flashes(node), evidence.reboots(node)) == (2, 1, 1)
+    assert (len(node.calls("driver")), evidence.flashes(node), evidence.reboots(node)) == (2, 1, 1)
 
 
 def test_an_engine_that_does_not_return_gets_its_old_file_back(lab, play, fresh):

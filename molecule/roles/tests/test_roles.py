@@ -65,7 +65,7 @@ def test_npu_mindio(play, nodes):
         npu_mindio_python="/opt/training/bin/python",
         **VARIABLES,
     )
-    assert nodes[0].sh("/opt/training/bin/pip freeze").replace("-", "_").split("==")[0] == "mindio_acp"
+    assert nodes[0].sh("/opt/training/bin/pip freeze").replace("-", "_").split()[::3] == ["mindio_acp"]
 
 
 def test_npu_labels(lab, play, nodes):
@@ -81,9 +81,7 @@ def test_npu_operator(lab, play, nodes):
 
 
 def test_npu_maintenance_does_a_pending_reboot(lab, play, nodes):
-    nodes[0].sh(
-        "TMPDIR=/var/tmp; /opt/lab/host/bin/install-by-hand /var/lib/npuops/packages/*hdk* --no-reboot; touch /run/npuops-reboot-required"
-    )
+    nodes[0].sh("touch /run/npuops-reboot-required")
     play.role("npu_maintenance", **VARIABLES)
     assert [evidence.reboots(node) for node in nodes] == [2, 1]
     assert not evidence.is_cordoned(lab, nodes[0])

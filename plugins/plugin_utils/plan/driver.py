@@ -30,12 +30,12 @@ def wanted_version(target: Target) -> str:
     unfinished = seen.facts["driver"]["unfinished"].get("version")
     if choices.driver_owner == "operator":
         asked = choices.driver_version
-    elif choices.upgrading and seen.settings.driver_version:
+    elif seen.settings.driver_version and (choices.upgrading or seen.driver.state == "bare"):
         asked = seen.settings.driver_version
     elif unfinished or seen.driver.state != "bare":
         return str(unfinished or seen.driver.installed or seen.driver.running)
     else:
-        asked = seen.settings.driver_version
+        asked = ""
     release = seen.catalog.find(seen.cards.chip, seen.facts["arch"], asked or None)
     return release.version if release else asked
 

@@ -49,7 +49,7 @@ def managed(policy: Json) -> dict[str, bool]:
 
 
 def driver_version(policy: Json) -> str:
-    found = query(f"spec.driver.env[?name=='{VERSION_VARIABLE}'].value | [0] || spec.driver.version", policy)
+    found = query(f"(spec.driver.env[?name=='{VERSION_VARIABLE}'].value | [0]) || spec.driver.version", policy)
     return str(found or "").lower()
 
 

@@ -40,3 +40,9 @@
       ansible.builtin.import_tasks: objects.yml
       vars:
         __npu_operator_step: remove_record
+
+    # Last, as the operator would put some of them back.
+    - name: Take our labels off the other Nodes
+      npuops.provision.npu_labels:
+        remove_from: "{{ __npu_operator.steps.unlabel.nodes }}"
+      when: "'unlabel' in __npu_operator.steps"
