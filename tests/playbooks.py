@@ -68,6 +68,8 @@ class Player:
     def start(self, playbook, *options, env=None, cwd=ROOT, stdout=subprocess.PIPE, **variables):
         extra = Path(tempfile.mkdtemp(dir=self.folder), "inventory.yml")
         extra.write_text(yaml.safe_dump({"all": {"vars": TIMEOUTS, "hosts": self.host_vars}}))
+        answers = extra.with_name("answers.json")
+        answers.write_text(json.dumps(variables))
         command = [
             "ansible-playbook",
             "-i",
@@ -77,7 +79,7 @@ class Player:
             playbook,
             *options,
             "-e",
-            json.dumps(variables),
+            f"@{answers}",
         ]
         molecules = {
             name: None for name in os.environ if name.startswith(("ANSIBLE_", "MOLECULE_")) and "SSH" not in name

@@ -54,7 +54,11 @@ class ActionModule(ProvisionAction):
         lease, settings = Lease(self.kube, leases.of_node(self.progress.node)), self.choices.settings
         self.waiter.until("another run to leave this node", lease.take, self.seen.settings.slot_timeout, error=Pending)
         self.store.put(f"lease {self.host}", lease.uid)
-        lease.keep_alive(lambda: Kube(settings.kubeconfig, settings.kube_context), self.playbook_pid)
+        lease.keep_alive(
+            lambda: Kube(settings.kubeconfig, settings.kube_context),
+            self.playbook_pid,
+            lambda: self.store.get(f"lease {self.host}", lease.uid) == lease.uid,
+        )
         node = read_node(self.kube, self.progress.node)
         if any(node.annotations.get(key) != self.progress.records.get(key) for key in RECORDS):
             # Another run has been here since the plan was made, and may have done our work.
@@ -136,8 +140,8 @@ class ActionModule(ProvisionAction):
         if claim:
             self._settle(claim)
         if lease:
-            Lease(self.kube, leases.of_node(progress.node), lease).give_back()
             self.store.put(f"lease {self.host}", "")
+            Lease(self.kube, leases.of_node(progress.node), lease).give_back()
         return bool(claim and progress.node)
 
     def _settle(self, claim: Claim) -> None:

@@ -151,7 +151,7 @@ def test_the_image_based_driver_needs_no_zip_and_is_whitelisted():
     result = plan([host("a", kernel)], state)
     assert not result.nodes["a"].steps.keys() & {"packages", "os_packages", "accounts"}
     image = "registry.example.com/mlops/ascend-driver:25.5.0-910b-6.6.0-145.0.4.135-oe2403sp3"
-    assert result.cluster.arguments()["whitelist"]["definitions"][0]["spec"]["repoList"] == ["theirs", image]
+    assert result.cluster.arguments()["whitelist"]["images"] == [image]
     assert olm.driver_image_tag("25.5.0", "910b", host("a").facts) == ""
 
 

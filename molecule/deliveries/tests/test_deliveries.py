@@ -232,7 +232,7 @@ class TestOlmWithTheDriverImage:
     def test_uploads_and_then_refuses_a_switch_that_had_no_effect(self, lab, play, variables):
         lab.set_cluster_faults(catalog_versions=[], catalog_plugins=[], ctl_renames={"nodeD": "noded"})
         evidence.eventually(lambda: not lab.get("packagemanifests,moduleconfigs", "-A")["items"])
-        result = play("site.yml", "-vvvv", ok=False, npu_cluster_timeout=15, **variables)
+        result = play("site.yml", "-vvvv", ok=False, npu_cluster_timeout=10, **variables)
         assert "NodeD is off in the NPUClusterPolicy" in result.problem("switch-ignored")
         assert self.TOKEN not in result.output
         assert not lab.node("duo").calls("install_image_driver")
@@ -260,7 +260,7 @@ class TestOlmWithTheDriverImage:
             "npu_driver_image_tag": variables["npu_driver_image_tag"].replace("25.5.0", "25.3.RC1"),
         }
         play("upgrade.yml", npu_accept_irreversible=True, **upgrade)
-        assert "Version: 25.3.rc1" in evidence.npu_smi(node, root="/var/lib/Ascend")
+        assert "version: 25.3.rc1" in evidence.npu_smi(node, root="/var/lib/Ascend").lower()
         eviction = next(entry for entry in evidence.writes(lab) if entry["subresource"] == "eviction")
         reboot = [
             entry

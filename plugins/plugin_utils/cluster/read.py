@@ -14,6 +14,7 @@ from .state import Cluster, HelmRelease, Node, Workload, query
 
 OLM = "/apis/operators.coreos.com"
 RULES = "/apis/nfd.k8s-sigs.io/v1alpha1/nodefeaturerules"
+WHITELIST = "/apis/app.alauda.io/v1alpha1/namespaces/cpaas-system/imagewhitelists/ascend-driver"
 RULE_NAME = "npuops-ascend"
 RECORD = {"namespace": "kube-system", "name": "npuops-provision"}
 RELEASE_NAMES = ("npu-operator", "node-feature-discovery", "mindcluster", "mindcluster-crds")
@@ -108,9 +109,7 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         cluster.install_plans = kube.items(f"{OLM}/v1alpha1/namespaces/{namespace}/installplans")
         csvs = f"{OLM}/v1alpha1/namespaces/{namespace}/clusterserviceversions"
         cluster.csvs = kube.items(csvs, labelSelector="!olm.copiedFrom")
-        cluster.whitelist = kube.get(
-            "/apis/app.alauda.io/v1alpha1/namespaces/cpaas-system/imagewhitelists/ascend-driver"
-        )
+        cluster.whitelist = kube.get(WHITELIST)
         cluster.platform = _platform(kube, settings)
     return cluster
 

@@ -58,8 +58,8 @@ class Lease:
             if error.status != 409:
                 raise
 
-    def keep_alive(self, connect: Callable[[], Kube], playbook_pid: int) -> None:
-        """Renew from a process of its own, as each task is one, until the Lease is gone or the run has died."""
+    def keep_alive(self, connect: Callable[[], Kube], playbook_pid: int, wanted: Callable[[], bool]) -> None:
+        """Renew from a process of its own, as each task is one, while the Lease is wanted and the run lives."""
         if os.fork():
             return
         try:
@@ -69,15 +69,17 @@ class Lease:
             for descriptor in range(3):
                 os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
             self._kube = connect()
-            self._renew_while_alive(playbook_pid)
+            self._renew(playbook_pid, wanted)
         finally:
             os._exit(0)
 
-    def _renew_while_alive(self, playbook_pid: int) -> None:
+    def _renew(self, playbook_pid: int, wanted: Callable[[], bool]) -> None:
         renewed = time.monotonic()
         with suppress(ProcessLookupError):
             while True:
                 time.sleep(LOOK_SECONDS)
+                if not wanted():
+                    return
                 os.kill(playbook_pid, 0)
                 if time.monotonic() - renewed > RENEW_SECONDS:
                     renewed, now = time.monotonic(), time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())

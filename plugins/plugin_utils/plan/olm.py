@@ -251,15 +251,5 @@ def plan_whitelist(choices: Choices, cluster: Cluster, tags: set[str]) -> Plan:
     listed = query("spec.repoList", cluster.whitelist) or []
     absent = [image for image in (f"{repository}:{tag}" for tag in sorted(tags)) if image not in listed]
     if absent and "ImageWhiteList" in cluster.apis:
-        # The vendor's way is to extend this one shared list; its entries and its owner stay.
-        extra = (
-            {"resourceVersion": cluster.whitelist["metadata"]["resourceVersion"]}
-            if cluster.whitelist
-            else {"labels": OURS}
-        )
-        metadata = {"name": "ascend-driver", "namespace": "cpaas-system", **extra}
-        item = {"apiVersion": cluster.apis["ImageWhiteList"], "kind": "ImageWhiteList", "metadata": metadata}
-        result.add(
-            "whitelist", f"allow {listing(absent)}", definitions=[{**item, "spec": {"repoList": listed + absent}}]
-        )
+        result.add("whitelist", f"allow {listing(absent)}", images=absent)
     return result

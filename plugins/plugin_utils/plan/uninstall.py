@@ -51,9 +51,11 @@ def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
     subscribed = is_ours(cluster.subscription)
     csv = [("ClusterServiceVersion", olm.csv(choices, cluster))] * subscribed
     owned = [
-        *(("NPUOperatorCtl", cluster.control), ("NPUClusterPolicy", cluster.policy)),
-        *(("NodeFeatureRule", cluster.feature_rule), ("ImageWhiteList", cluster.whitelist)),
-        *(("RuntimeClass", cluster.runtime_class), *(("Secret", item) for item in cluster.copied_secrets)),
+        ("NPUOperatorCtl", cluster.control),
+        ("NPUClusterPolicy", cluster.policy),
+        ("NodeFeatureRule", cluster.feature_rule),
+        ("RuntimeClass", cluster.runtime_class),
+        *(("Secret", item) for item in cluster.copied_secrets),
     ]
     # The Subscription shows that the CSV is ours, so it outlasts the first try; OLM may bring the CSV back till then.
     doomed = [
@@ -64,6 +66,8 @@ def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
         *(("OperatorGroup", item) for item in cluster.operator_groups if is_ours(item)),
     ]
     _remove(result, "remove_objects", cluster, doomed)
+    if is_ours(cluster.whitelist):
+        result.add("remove_whitelist", "remove the ImageWhiteList ascend-driver")
     plugins = [("ModuleInfo", module) for module in cluster.platform.get("installed", []) if is_ours(module)]
     _remove(result, "remove_plugins", cluster, plugins)
     releases: list[Json] = [

@@ -24,6 +24,11 @@
       loop_control:
         loop_var: __npu_operator_step
 
+    - name: Remove our ImageWhiteList
+      npuops.provision.npu_whitelist:
+        images: []
+      when: "'remove_whitelist' in __npu_operator.steps"
+
     - name: Remove our releases
       kubernetes.core.helm:
         name: "{{ item.name }}"

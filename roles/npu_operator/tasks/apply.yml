@@ -26,11 +26,15 @@
         __npu_operator_step: nfd_chart
       when: "'nfd_chart' in npu_plan_fleet.steps"
 
-    - name: Create what the components rest on
-      ansible.builtin.include_tasks: objects.yml
-      loop: "{{ ['whitelist', 'runtime_class'] | select('in', npu_plan_fleet.steps) | list }}"
-      loop_control:
-        loop_var: __npu_operator_step
+    - name: Allow the driver's images
+      npuops.provision.npu_whitelist:
+        images: "{{ __npu_operator.steps.whitelist.images }}"
+      when: "'whitelist' in __npu_operator.steps"
+
+    - name: Create the RuntimeClass
+      ansible.builtin.import_tasks: objects.yml
+      vars:
+        __npu_operator_step: runtime_class
 
     - name: Install the operator through OLM
       ansible.builtin.include_tasks: olm.yml
