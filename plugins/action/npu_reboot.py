@@ -19,7 +19,7 @@ class ActionModule(ProvisionAction):
         if seen.facts["driver"]["unfinished"] and not self.fleet.run.uninstalling:
             found = "the installer has not finished, and the connection to it was lost"
             raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))
-        needed = driver.must_reboot(seen, node)
+        needed = driver.must_reboot(seen, node) or (self.progress.plan.flashes and bool(seen.driver.dormant_firmware))
         kernel = driver.kernel_to_build_for(seen) if needed and not self.fleet.run.uninstalling else ""
         if kernel and not seen.facts["driver"]["dkms"]:
             fix = f"make {seen.facts['kernel']['running']} the default kernel, and run again"

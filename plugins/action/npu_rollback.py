@@ -13,11 +13,11 @@ class ActionModule(ProvisionAction):
 
     def act(self, **_: Any) -> Json:
         progress, plan = self.progress, self.progress.plan
-        if not plan.undo or progress.pending or not self.store.get(f"touched {self.host}"):
+        if not plan.undo or progress.pending or not progress.touched:
             return {"possible": False}
         # Counted now, so that no other node starts on a release that is being taken back.
         self.count_failure()
-        self.store.put(f"wanted {self.host}", plan.version)
+        progress.undone_version = plan.version
         version = plan.undo["driver"].arguments["version"] if "driver" in plan.undo else plan.version
         steps = {name: step for name, step in plan.steps.items() if name in ("maintenance", "reboot", "verify")}
         progress.plan = replace(plan, steps=steps | plan.undo, undo={}, version=version)

@@ -92,7 +92,8 @@ class ActionModule(ProvisionAction):
         if node and withdraw and claim.withdrawn is None:
             claim = replace(claim, withdrawn=asdict(labels.open_gate(node, self.seen.cards, self.choices.settings)))
         self.ledger.put(claim)
-        self.store.put(f"touched {self.host}", True)
+        self.progress.touched = True
+        self.save_progress()
         if withdraw:
             withdrawal.close(self.kube, claim)
             self.waiter.until("the DaemonSet pods to leave the cards", self._clear_cards, settings.drain_timeout)
@@ -148,7 +149,7 @@ class ActionModule(ProvisionAction):
         """What the other hosts go by is stored before the slot is free for them."""
         progress = self.progress
         problems = progress.all_problems
-        release = f"{claim.chip} {self.store.get(f'wanted {self.host}', progress.plan.version)}"
+        release = f"{claim.chip} {progress.undone_version or progress.plan.version}"
         if progress.verdict and not problems:
             self.store.put(f"proven {release}", True)
         elif claim.touched and not progress.pending:

@@ -43,7 +43,11 @@ class ActionModule(ProvisionAction):
             seen = self.observe_again()
         except Failure as failure:
             return failure.problems
-        return driver_status.problems(seen.driver, seen.cards, self.progress.plan.version)
+        problems = driver_status.problems(seen.driver, seen.cards, self.progress.plan.version)
+        if self.progress.plan.flashes and seen.driver.dormant_firmware:
+            found, fix = f"the cards run firmware {seen.driver.firmware}", "power-cycle the server, and run again"
+            problems.append(Problem("firmware-version", found, f"the flashed {seen.driver.dormant_firmware}", fix))
+        return problems
 
     def _node_problems(self) -> list[Problem]:
         node, cards = read_node(self.kube, self.progress.node), self.seen.cards

@@ -48,7 +48,7 @@ def observe(processes: dict[str, str]) -> Json:
         "installed_this_boot": [
             part
             for part, path in (("driver", driver_info), ("firmware", firmware_info))
-            if path.exists() and path.stat().st_ctime > booted
+            if path.exists() and path.stat().st_mtime > booted
         ],
         "reboot_requested": REBOOT_REQUEST.exists(),
         "unfinished": load_state("install"),

@@ -9,7 +9,7 @@ import pwd
 from collections.abc import Callable
 from pathlib import Path
 
-from .host import Json, read, read_assignments, run
+from .host import Json, read, read_assignments, run, why_untrusted
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 PCI_FIELDS = ("vendor", "device", "subsystem_vendor", "subsystem_device", "class")
@@ -63,6 +63,7 @@ def disk(path: str) -> Json:
     return {
         "device": existing.stat().st_dev,
         "free_mb": usage.f_bavail * usage.f_frsize // 2**20,
+        "untrusted": why_untrusted(Path(path)),
         "noexec": bool(usage.f_flag & os.ST_NOEXEC),
     }
 

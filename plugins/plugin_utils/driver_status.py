@@ -22,6 +22,8 @@ class DriverStatus:
     chips: list[Json]
     busy_chips: list[int]
     error: Problem | None
+    # The firmware that was installed last, if the cards run another.
+    dormant_firmware: str = ""
 
 
 def judge(facts: Json, hardware: Hardware) -> DriverStatus:
@@ -55,7 +57,10 @@ def judge(facts: Json, hardware: Hardware) -> DriverStatus:
         state = "working"
     used = {(process["npu_id"], process["chip_id"]) for process in table["processes"]}
     busy = [index for index, chip in enumerate(table["chips"]) if (chip["npu_id"], chip["chip_id"]) in used]
-    return DriverStatus(state, driver["version"].lower(), running, "_".join(firmwares), table["chips"], busy, error)
+    dormant = "" if live["firmware"] else driver["firmware"]
+    return DriverStatus(
+        state, driver["version"].lower(), running, "_".join(firmwares), table["chips"], busy, error, dormant
+    )
 
 
 def problems(status: DriverStatus, hardware: Hardware, wanted: str) -> list[Problem]:

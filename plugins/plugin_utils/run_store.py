@@ -31,9 +31,12 @@ class NodeRun:
     has_card: bool = False
     problems: list[Problem] = field(default_factory=list)
     pending: bool = False
+    # Disruptive work has begun in this run.
+    touched: bool = False
     rebooted: bool = False
     # Why an upgrade is being, or was, rolled back.
     undone_for: list[Problem] = field(default_factory=list)
+    undone_version: str = ""
     # Our annotations on the Node when the plan was made.
     records: dict[str, str] = field(default_factory=dict)
     # Empty until the end; then `ready`, `removed`, or `busy` if no card was free for a pod.

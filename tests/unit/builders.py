@@ -117,7 +117,7 @@ def host(name="a", *changes, cards=2, device="d802", controller=False, **variabl
         "package_manager_config": {"path": "", "exclude_line": ""},
         "commands": ["bash", "tar", "gzip"],
         "paths": [],
-        "disks": {place: {"device": 1, "free_mb": 50_000, "noexec": False} for place in places},
+        "disks": {place: {"device": 1, "free_mb": 50_000, "noexec": False, "untrusted": ""} for place in places},
         "accounts": {"uids": {}, "gids": {}, "users": {}, "groups": {}, "directory_only": []},
         "driver": {
             **dict.fromkeys(("version", "firmware", "smi"), ""),

@@ -77,6 +77,7 @@ def test_every_blocker_is_reported_at_once_and_nothing_is_to_be_done():
         ({"disks": {"/var/lib/npuops": {"noexec": True}}}, {}, "noexec"),
         ({"accounts": {"uids": {"1500": "bob"}}}, {"npu_driver_uid": "1500"}, "account"),
         ({"accounts": {"directory_only": ["HwHiAiUser"]}}, {}, "account"),
+        ({"disks": {"/var/lib/npuops": {"untrusted": "/var/lib/npuops is a link"}}}, {}, "untrusted-folder"),
         ({"kubelet": True}, {}, "kubelet"),
         ({"package_manager": ""}, {}, "os-packages"),
         ({"engines": {"containerd": {"text": "version = ["}}}, {}, "engine-config"),

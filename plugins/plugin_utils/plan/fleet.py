@@ -81,7 +81,7 @@ def plan_fleet(
             "yours, to remove drivers",
             "see the plan with --check, then set npu_uninstall_confirm=true",
         )
-    if fleet.cards and not run.uninstalling:
+    if fleet.cards and not run.uninstalling and not problems:
         result.cluster.notes.append(f"the driver's owner is the {owner}, as {reason}")
     _plan_order(fleet, result)
     if cluster.namespaces:

@@ -19,6 +19,10 @@ class NodePlan(Plan):
     undo: dict[str, Step] = field(default_factory=dict)
     skipped: bool = False
 
+    @property
+    def flashes(self) -> bool:
+        return "operator_driver" in self.steps or "firmware" in self.arguments().get("driver", {}).get("parts", [])
+
 
 def check_consent(plan: Plan, irreversible: list[str], settings: FleetSettings) -> None:
     for reason in irreversible:

@@ -100,6 +100,9 @@ def _check_disks(seen: Observation, needs: list[Need], items: list[Json], result
     demands += [(item["stage_dir"], STAGE_MB) for item in items if item["stage_dir"]]
     if any(not need.stage_dir for need in needs):
         demands.append((work_dir, WORK_MB))
+        if disks[work_dir]["untrusted"]:
+            fix = "correct its owner and mode, or set npu_work_dir to another folder"
+            result.block("untrusted-folder", disks[work_dir]["untrusted"], "a folder that only root can write", fix)
         if disks[work_dir]["noexec"]:
             needed = "a folder from which the installer can run"
             result.block("noexec", f"{work_dir} is mounted noexec", needed, "set npu_work_dir to another folder")
