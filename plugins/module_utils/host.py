@@ -46,7 +46,7 @@ def run(argv: Sequence[str], timeout: float = 60, env: dict[str, str] | None = N
     """Run a program in its own session, so that a time-out ends its children too."""
     environment = {**os.environ, "PATH": SEARCH_PATH, "LC_ALL": "C", **(env or {})}
     # A file, not a pipe: a daemon that an installer starts would keep a pipe open for ever.
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+    with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
                 argv, stdin=subprocess.PIPE, stdout=log, stderr=log, env=environment, cwd="/", start_new_session=True
@@ -60,7 +60,7 @@ def run(argv: Sequence[str], timeout: float = 60, env: dict[str, str] | None = N
             os.killpg(process.pid, signal.SIGKILL)
             code = TIMED_OUT
         log.seek(0)
-        return Output(code, log.read())
+        return Output(code, log.read().decode(errors="replace"))
 
 
 def read(path: Path | str) -> str:

@@ -217,7 +217,7 @@ def _check_operator_driver(fleet: _Fleet, result: FleetPlan, side: Plan) -> None
     for host in fleet.cards:
         node = fleet.node_of(host)
         if host.driver.state != "bare" or (
-            node and result.nodes[host.host].problems and labels.attracts_operator(node)
+            node and (result.nodes[host.host].problems or node.skipped) and labels.attracts_operator(node)
         ):
             at_risk.append(host.host)
     if at_risk:
