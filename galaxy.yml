@@ -2,13 +2,13 @@
 namespace: npuops
 name: provision
 version: 0.1.0
-description: Takes servers with Huawei Ascend NPUs from a bare OS to pods that use the cards, and keeps them there
+description: Takes servers with Huawei Ascend NPUs or Cambricon MLUs from a bare OS to pods that use the cards
 readme: README.md
 authors:
   - The npuops.provision contributors
 license:
   - GPL-3.0-or-later
-tags: [infrastructure, linux, ai, kubernetes, ascend, npu]
+tags: [infrastructure, linux, ai, kubernetes, ascend, npu, cambricon, mlu]
 dependencies:
   kubernetes.core: ">=6.2.0"
 # Galaxy requires one; this reserved name stands in until the project is published.

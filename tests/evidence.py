@@ -3,7 +3,9 @@
 import contextlib
 import json
 import time
+from pathlib import Path
 
+SHARED = Path(__file__).resolve().parents[2] / "shared"
 IMAGE = "docker.io/ascendai/pytorch:ubuntu-python3.8-cann8.0.rc1.beta1-pytorch2.1.0"
 RESOURCES = {"910b": "huawei.com/Ascend910", "310p": "huawei.com/Ascend310P"}
 LIBRARIES = "LD_LIBRARY_PATH={0}/driver/lib64:{0}/driver/lib64/common:{0}/driver/lib64/driver"

@@ -33,10 +33,14 @@ class Result:
 
     @property
     def summary(self):
+        return self.stats["npuops"]
+
+    @property
+    def stats(self):
         """What the run handed over through set_stats."""
         stats = re.search(r"RUN: (\{.*\})", self.output)
         assert stats, self.output
-        return json.loads(stats[1])["npuops"]
+        return json.loads(stats[1])
 
     @property
     def statuses(self):

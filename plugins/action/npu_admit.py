@@ -23,7 +23,7 @@ class ActionModule(ProvisionAction):
             return {}
         current = read_node(self.kube, node)
         claim = claim_on(current)
-        withdrawn = withdrawal.restore(self.kube, claim)
+        withdrawn = withdrawal.restore(self.kube, claim, instead=plan.gate)
         if "operator_driver" in plan.steps and not current.record("origin"):
             self.kube.patch(
                 f"/api/v1/nodes/{node}",

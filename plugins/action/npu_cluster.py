@@ -70,7 +70,8 @@ class ActionModule(ProvisionAction):
 
     def _await_health(self) -> Json:
         hosts = [self.store.get(f"run {host}") for host in self.fleet.hosts]
-        working = [host for host in hosts if host.has_card and not host.all_problems and not host.plan.skipped]
+        hosts = [host for host in hosts if host.vendor == "ascend"]
+        working = [host for host in hosts if not host.all_problems and not host.plan.skipped]
         managed = self.choices.settings.operator_delivery == "managed"
         if not working and (self.fleet.card_count or not managed):
             return {}
@@ -90,7 +91,7 @@ class ActionModule(ProvisionAction):
             or health(self.cluster)
         ):
             timeout = self.choices.settings.cluster_timeout
-            hurry = self.fleet.run.verify_only or len(working) < self.fleet.card_count
+            hurry = self.fleet.run.verify_only or len(working) < len(hosts)
             timeout = min(timeout, SECONDS_AFTER_A_FAILURE) if hurry else timeout
             self.waiter.until("the cluster's components", lambda: health(self._reread()), timeout)
         return {"changed": rotated}

@@ -19,7 +19,7 @@ class ActionModule(ProvisionAction):
             fix = "read /var/log/ascend_seclog/ascend_install.log, and run again"
             raise Failure(Problem("not-removed", "the driver is still there", "it gone", fix))
         if progress.node:
-            if self.choices.settings.has_operator:
+            if self.own_choices.ascend and self.choices.settings.has_operator:
                 marking.close_rule(self.kube, progress.node)
             # Somebody else's labels come back; ours then go for good.
             withdrawal.restore(self.kube, claim_on(read_node(self.kube, progress.node)), with_ours=False)

@@ -17,7 +17,8 @@ from ..plugin_utils.model import OURS, Json, Plan, Problem
 from ..plugin_utils.observation import Observation, Unobserved
 from ..plugin_utils.plan.choices import fleet_settings
 from ..plugin_utils.plan.context import SCOPES, Run
-from ..plugin_utils.plan.fleet import FleetPlan, plan_fleet
+from ..plugin_utils.plan.fleet import plan_fleet
+from ..plugin_utils.plan.fleet_plan import FleetPlan
 from ..plugin_utils.plan.node_plan import NodePlan
 from ..plugin_utils.run_store import FleetRun, NodeRun
 from ..plugin_utils.settings import FleetSettings
@@ -123,12 +124,12 @@ class ActionModule(ProvisionAction):
             return Cluster(), as_problems(error)
 
     def _keep(self, fleet: FleetRun, plan: FleetPlan, hosts: list[Observation], cluster: Cluster) -> None:
-        cards = {host.host: host.cards for host in hosts if host.hardware}
+        cards = {host.host: host for host in hosts if host.hardware}
         for host, node_plan in plan.nodes.items():
-            progress = NodeRun(host, node_plan, has_card=host in cards)
+            progress = NodeRun(host, node_plan, vendor=cards[host].cards.vendor if host in cards else "")
             if node := cluster.nodes.get(plan.node_names.get(host, "")):
                 progress.node, progress.records = node.name, node.annotations
-                progress.allocatable = node.count(cards[host].resource) if host in cards else None
+                progress.allocatable = node.count(next(iter(cards[host].allocatable))) if host in cards else None
             self.store.put(f"run {host}", progress)
         for chip, version in plan.proven:
             self.store.put(f"proven {chip} {version}", True)

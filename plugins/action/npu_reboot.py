@@ -35,6 +35,7 @@ class ActionModule(ProvisionAction):
         return {
             "by": "operator" if by_operator else "us" if needed else "",
             "kernel": kernel,
+            "module": seen.facts["driver"]["dkms"],
             "timeout": seen.settings.reboot_timeout,
         }
 

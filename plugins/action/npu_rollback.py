@@ -19,7 +19,9 @@ class ActionModule(ProvisionAction):
         self.count_failure()
         progress.undone_version = plan.version
         version = plan.undo["driver"].arguments["version"] if "driver" in plan.undo else plan.version
-        steps = {name: step for name, step in plan.steps.items() if name in ("maintenance", "reboot", "verify")}
+        steps = {
+            name: step for name, step in plan.steps.items() if name in ("maintenance", "mlu_mode", "reboot", "verify")
+        }
         progress.plan = replace(plan, steps=steps | plan.undo, undo={}, version=version)
         progress.undone_for, progress.problems = progress.problems, []
         self.save_progress()

@@ -63,12 +63,12 @@ class ActionModule(ProvisionAction):
         if any(node.annotations.get(key) != self.progress.records.get(key) for key in RECORDS):
             # Another run has been here since the plan was made, and may have done our work.
             plan = plan_target(
-                Target(self.observe_again(), node, self.choices, self.store.get("cluster")[0]), self.fleet.run
+                Target(self.observe_again(), node, self.own_choices, self.store.get("cluster")[0]), self.fleet.run
             )
             if plan.problems:
                 raise Failure(*plan.problems)
             if "verify" not in plan.steps:
-                plan.add("verify", "verify with npu-smi", workload="", read_only=True)
+                plan.add("verify", "verify the driver", workload="", read_only=True)
             self.progress.plan, self.progress.records = plan, node.annotations
             self.save_progress()
 
@@ -87,7 +87,7 @@ class ActionModule(ProvisionAction):
         withdraw = (
             node
             and self.seen.facts["driver"]["loaded"]
-            and self.progress.plan.steps.keys() & {"driver", "remove_driver"}
+            and self.progress.plan.steps.keys() & {"driver", "remove_driver", "mlu_mode"}
         )
         if node and withdraw and claim.withdrawn is None:
             claim = replace(claim, withdrawn=asdict(labels.open_gate(node, self.seen.cards, self.choices.settings)))

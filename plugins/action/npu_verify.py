@@ -1,15 +1,18 @@
 from __future__ import annotations
 
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 from ..plugin_utils import driver_status, proof, validation
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.cluster import pods, pull_secrets
-from ..plugin_utils.cluster.read import read_node, read_pods, read_policy, read_workloads
+from ..plugin_utils.cluster.read import RUNTIME_CLASS, read_node, read_pods, read_policy, read_workloads
 from ..plugin_utils.cluster.state import is_ours, record_annotation
 from ..plugin_utils.model import PREFIX, Failure, Json, Problem
 from ..plugin_utils.plan.cluster import policy_trouble
 from ..plugin_utils.plan.context import Target
+from ..plugin_utils.plan.mlu_plugin import HAMI
 from ..plugin_utils.plan.runtime import engine_of
 
 # Chips take a while to start after a boot, but one in Alarm does not mend, and nor does a pod's output.
@@ -22,7 +25,7 @@ class ActionModule(ProvisionAction):
     def act(self, **_: Any) -> Json:
         plan = self.progress.plan
         step = plan.steps["verify"].arguments
-        if "maintenance" in plan.steps or self.progress.undone_for:
+        if plan.steps.keys() & {"maintenance", "paths"} or self.progress.undone_for:
             self._wait("the driver", self._host_problems)
         if self.progress.node:
             self._wait("the kubelet", self.kubelet_problems)
@@ -50,41 +53,50 @@ class ActionModule(ProvisionAction):
         return problems
 
     def _node_problems(self) -> list[Problem]:
-        node, cards = read_node(self.kube, self.progress.node), self.seen.cards
-        self.progress.allocatable = node.count(cards.resource)
+        node, seen = read_node(self.kube, self.progress.node), self.seen
+        self.progress.allocatable = node.count(next(iter(seen.allocatable)))
         self.save_progress()
-        if self.progress.allocatable == cards.chip_count:
+        wrong = proof.offers_wrongly(seen, node)
+        if not wrong:
             return []
         if not self.fleet.run.verify_only:
             pull_secrets.share(self.kube, self.choices)
-        plugins = [item for item in read_workloads(self.kube) if item.component == "device_plugin"]
+        plugins = [item for item in read_workloads(self.kube) if item.component == seen.vendor.PLUGIN]
         here = [pods.describe(pod) for pod in read_pods(self.kube, node.name) if pods.belongs_to(pod, plugins)]
-        trouble = policy_trouble(read_policy(self.kube)) if self.choices.settings.has_operator and not here else None
-        plugin = "; ".join(here) or "no device plugin pod is on this Node"
-        found = f"{self.progress.allocatable} {cards.resource} allocatable; {plugin}"
+        by_operator = self.own_choices.ascend and self.choices.settings.has_operator
+        trouble = policy_trouble(read_policy(self.kube)) if by_operator and not here else None
+        found = f"{', '.join(wrong)} allocatable; {'; '.join(here) or 'no device plugin pod is on this Node'}"
+        needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
         fix = "read the device plugin's log; if it has no pod here, check the Node's labels and taints"
-        return [trouble or Problem("allocatable", found, str(cards.chip_count), fix)]
+        return [trouble or Problem("allocatable", found, needed, fix)]
+
+    def _placement(self) -> dict[str, str]:
+        choices = self.own_choices
+        if not choices.ascend:
+            return {
+                "schedulerName": (choices.settings.mlu_scheduler or HAMI)
+                * (self.seen.settings.mlu_mode == "dynamic-smlu")
+            }
+        promised = choices.runtime_owner and not choices.prebuilt_driver and "runtime" in self.fleet.run.parts
+        return {"runtimeClassName": "ascend" * bool(promised or self.kube.get(RUNTIME_CLASS))}
 
     def _run_pod(self) -> bool:
-        """False if no card is free. The pod asks for all that are, which also bypasses Volcano's allocation."""
+        """False if no card is free."""
         kube, seen, name, fleet = self.kube, self.seen, self.progress.node, self.choices.settings
         validation.remove_leftovers(kube, fleet.validation_namespace, name)
-        taken = sum(pods.cards_of(pod) for pod in read_pods(kube, name) if not is_ours(pod))
-        free = seen.cards.chip_count - taken
-        held_outside = any(not item["in_pod"] for item in seen.facts["driver"]["holders"])
+        taken = [pods.requests_of(pod) for pod in read_pods(kube, name) if pods.cards_of(pod) and not is_ours(pod)]
+        free = {key: amount - sum(int(item.get(key, 0)) for item in taken) for key, amount in seen.allocatable.items()}
         by_volcano = self.choices.switches["volcano"] or fleet.operator_delivery == "managed"
-        if free <= 0 or held_outside or (taken and by_volcano):
+        requests = seen.vendor.requests(free, whole_node_only=by_volcano, idle=not taken)
+        if not requests or any(not item["in_pod"] for item in seen.facts["driver"]["holders"]):
             return False
         pull_secrets.copy_to(kube, fleet, fleet.validation_namespace)
-        promised = (
-            bool(self.choices.runtime_owner) and not self.choices.prebuilt_driver and "runtime" in self.fleet.run.parts
-        )
-        runtime_class = promised or bool(kube.get("/apis/node.k8s.io/v1/runtimeclasses/ascend"))
-        pod = validation.definition(seen.settings, name, seen.cards.resource, free, runtime_class)
-        try:
-            self._wait("the validation pod", validation.Trial(kube, pod, free).look)
-        finally:
-            validation.remove_leftovers(kube, fleet.validation_namespace, name)
+        for limits in requests:
+            pod = validation.for_node(seen.settings, seen.vendor.SCRIPT, name, limits, **self._placement())
+            with closing(
+                validation.Trial(kube, pod, partial(seen.vendor.judge_output, limits=limits, where="pod"))
+            ) as trial:
+                self._wait("the validation pod", trial.look)
         versions = {
             f"{PREFIX}driver-version": seen.driver.running,
             f"{PREFIX}firmware-version": seen.driver.firmware[:63].strip("._"),
@@ -103,12 +115,12 @@ class ActionModule(ProvisionAction):
         request = {
             "kind": engine_of(Target(seen, None, self.choices, self.store.get("cluster")[0]))["kind"],
             "image": validation.image_of(seen.settings),
-            "script": validation.SCRIPT,
+            "script": seen.vendor.SCRIPT,
             "chip_index": free[0],
             "timeout": seen.settings.verify_timeout,
         }
         result = self.call("npu_container", {**request, "proof": proof.of(seen) if record else {}})
-        problems = validation.judge_output(result["output"], 1, f"container of {request['image']}")
+        problems = seen.vendor.judge_output(result["output"], {"chip": 1}, f"container of {request['image']}")
         if problems:
             raise Failure(*problems)
         return True

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .host import REBOOT_REQUEST, Json, Output, load_state, read, read_assignments, run, why_untrusted
-from .machine import boot_time
+from .host import Json, Output, read, read_assignments, run, why_untrusted
+from .machine import boot_time, card_holders
 
 INSTALL_INFO = Path("/etc/ascend_install.info")
 DEFAULT_ROOT = Path("/usr/local/Ascend")
@@ -50,10 +49,7 @@ def observe(processes: dict[str, str]) -> Json:
             for part, path in (("driver", driver_info), ("firmware", firmware_info))
             if path.exists() and path.stat().st_mtime > booted
         ],
-        "reboot_requested": REBOOT_REQUEST.exists(),
-        "unfinished": load_state("install"),
-        "history": load_state("driver"),
-        "dkms": Path("/usr/src/davinci_ascend-1.0").is_dir(),
+        "dkms": "davinci_ascend/1.0" if Path("/usr/src/davinci_ascend-1.0").is_dir() else "",
         "untrusted_paths": [reason for reason in map(why_untrusted, _library_folders(root)) if reason],
         "holders": card_holders(processes) if loaded else [],
         **(_ask_npu_smi(root) if version or loaded else {"smi": "", "smi_path": "", "boards": []}),
@@ -80,24 +76,3 @@ def _ask_npu_smi(root: Path) -> Json:
     with ThreadPoolExecutor(4) as pool:
         boards = list(pool.map(lambda card: smi("-t", "board", "-i", card).text, cards))
     return {"smi": info.text, "smi_path": program, "boards": boards}
-
-
-def card_holders(processes: dict[str, str]) -> list[Json]:
-    holders = []
-    for pid, name in processes.items():
-        if name != "npu-smi" and _holds_card(pid):
-            cgroup = read(f"/proc/{pid}/cgroup")
-            in_pod = bool(re.search(r"kubepods|k8s\.io", cgroup))
-            container = "".join(re.findall(r"[0-9a-f]{64}", cgroup)[-1:])
-            holders.append({"pid": int(pid), "name": name, "in_pod": in_pod, "container": container})
-    return holders
-
-
-def _holds_card(pid: str) -> bool:
-    # Processes and their descriptors come and go while we look.
-    with contextlib.suppress(OSError):
-        for descriptor in os.scandir(f"/proc/{pid}/fd"):
-            with contextlib.suppress(OSError):
-                if os.readlink(descriptor.path).startswith("/dev/davinci"):
-                    return True
-    return False

@@ -26,9 +26,13 @@ def observe() -> Json:
 
 
 def has_driver(release: str) -> bool:
-    # Module names change between releases; these two are what Huawei's installer looks for.
+    # Module names change between releases; the first two are what Huawei's installer looks for.
     folders = (Path("/lib/modules", release, name) for name in ("updates", "extra", "weak-updates"))
-    return any(any(folder.rglob(name)) for folder in folders for name in ("drv_pcie_host.ko*", "drv_vpcie.ko*"))
+    return any(
+        any(folder.rglob(name))
+        for folder in folders
+        for name in ("drv_pcie_host.ko*", "drv_vpcie.ko*", "cambricon?drv.ko*")
+    )
 
 
 def next_boot() -> str:

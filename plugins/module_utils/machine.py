@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import grp
 import os
 import platform
 import pwd
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -31,7 +33,14 @@ def pci_devices(vendors: list[str]) -> list[dict[str, str]]:
         if _hex(folder / "vendor") in vendors:
             driver = folder / "driver"
             bound = Path(os.readlink(driver)).name if driver.is_symlink() else ""
-            found.append({"address": folder.name, "driver": bound, **{key: _hex(folder / key) for key in PCI_FIELDS}})
+            found.append(
+                {
+                    "address": folder.name,
+                    "driver": bound,
+                    "physfn": "yes" * (folder / "physfn").is_symlink(),
+                    **{key: _hex(folder / key) for key in PCI_FIELDS},
+                }
+            )
     return found
 
 
@@ -101,3 +110,24 @@ def _resolves(look_up: Callable[[str], object], name: str) -> bool:
 def processes() -> dict[str, str]:
     """Process names by PID."""
     return {pid: read(f"/proc/{pid}/comm").strip() for pid in os.listdir("/proc") if pid.isdigit()}
+
+
+def card_holders(processes: dict[str, str]) -> list[Json]:
+    holders = []
+    for pid, name in processes.items():
+        if name not in ("npu-smi", "cnmon") and _holds_card(pid):
+            cgroup = read(f"/proc/{pid}/cgroup")
+            in_pod = bool(re.search(r"kubepods|k8s\.io", cgroup))
+            container = "".join(re.findall(r"[0-9a-f]{64}", cgroup)[-1:])
+            holders.append({"pid": int(pid), "name": name, "in_pod": in_pod, "container": container})
+    return holders
+
+
+def _holds_card(pid: str) -> bool:
+    # Processes and their descriptors come and go while we look.
+    with contextlib.suppress(OSError):
+        for descriptor in os.scandir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(OSError):
+                if os.readlink(descriptor.path).startswith(("/dev/davinci", "/dev/cambricon")):
+                    return True
+    return False

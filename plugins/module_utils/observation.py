@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from . import ascend_state, engines, kernels, machine, mindio, os_packages, package_store
-from .host import STATE_DIR, Json, load_state, read, which
+from . import ascend_state, cambricon_state, engines, kernels, machine, mindio, os_packages, package_store
+from .host import REBOOT_REQUEST, STATE_DIR, Json, load_state, read, which
 
 KUBELETS = {"kubelet", "k3s", "k3s-server", "k3s-agent", "rke2"}
 
@@ -16,7 +16,12 @@ def observe(request: Json) -> Json:
     if not facts["pci"]:
         return facts
     processes = machine.processes()
-    driver = ascend_state.observe(processes)
+    driver = {
+        **(cambricon_state if cambricon_state.has_cards() else ascend_state).observe(processes),
+        "reboot_requested": REBOOT_REQUEST.exists(),
+        "unfinished": load_state("install"),
+        "history": load_state("driver"),
+    }
     running = engines.observe(processes)
     kubelet = bool(KUBELETS & set(processes.values()))
     manager = os_packages.manager()

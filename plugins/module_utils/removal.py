@@ -5,37 +5,16 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from . import ascend_state, mindio, package_store
-from .host import REBOOT_REQUEST, STATE_DIR, NodeError, load_state, remove, run, save_state, tail
+from . import ascend_state, cambricon_modes, mindio, package_store
+from .host import STATE_DIR, load_state, remove
 
-# What Alauda's image-based driver leaves behind. It has no uninstaller, and its modules stay loaded until a reboot.
-IMAGE_DRIVER_PATHS = ("/var/lib/Ascend", "/var/lib/ascend", "/home/bios/driver", "/run/ascend")
 RUNTIME_PATHS = (ascend_state.RUNTIME_DIR, Path("/etc/ascend-docker-runtime.d"))
-
-
-def remove_driver(timeout: int) -> bool:
-    root = ascend_state.driver_root()
-    if root == ascend_state.IMAGE_DRIVER_ROOT:
-        REBOOT_REQUEST.touch()
-        for path in reversed(IMAGE_DRIVER_PATHS):
-            shutil.rmtree(path, ignore_errors=True)
-        remove(ascend_state.INSTALL_INFO)
-        return True
-    scripts = [script for part in ("firmware", "driver") for script in (root / part).glob("script/uninstall.sh")]
-    for script in scripts:
-        output = run(["bash", str(script), "--quiet"], timeout)
-        if output.code:
-            raise NodeError(f"{script} exited with {output.code}:\n{tail(output.text)}")
-        # It exits 0 either way.
-        if "Reboot needed" in output.text:
-            REBOOT_REQUEST.touch()
-    save_state("install", {})
-    return bool(scripts)
 
 
 def remove_the_rest(paths: list[str]) -> bool:
     """The record of what is ours goes last, so that an interrupted removal can finish."""
     owned = load_state("owned")
+    cambricon_modes.remove_unit()
     for thing, wheels in owned.items():
         python = thing.partition("mindio ")[2]
         if python and Path(python).exists():

@@ -15,7 +15,7 @@ options:
     description: PCI vendor ids to list, in lower-case hex.
     type: list
     elements: str
-    default: [19e5]
+    default: [19e5, cabc]
   commands:
     description: Programs to look for.
     type: list
@@ -89,7 +89,7 @@ def main() -> None:
     names = {"type": "list", "elements": "str", "default": []}
     module = AnsibleModule(
         argument_spec={
-            "pci_vendors": {**names, "default": ["19e5"]},
+            "pci_vendors": {**names, "default": ["19e5", "cabc"]},
             **dict.fromkeys(("commands", "paths", "disks", "stage_dirs", "accounts"), names),
             "mindio_python": {"type": "str", "default": ""},
             "engine_config": {"type": "bool", "default": False},

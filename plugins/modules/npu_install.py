@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: npu_install
-short_description: Run Huawei's driver and firmware installers
+short_description: Install a driver, and Huawei's firmware
 description:
   - Installs from the node's package cache, and records what remains, so that an interrupted install resumes and
     flashes nothing twice.

@@ -52,7 +52,7 @@ from ..module_utils.host import Json
 
 def look(names: list[str], packages: list[Json], keep: bool) -> Json:
     rehearsal = os_packages.rehearse(names) if names else {}
-    # The planner can do without dkms.
+    # The planner can often do without dkms.
     hopeful = not (set(rehearsal.get("missing", [])) - {"dkms"} or rehearsal.get("error") or rehearsal.get("kernels"))
     downloads = [item for item in packages if keep and hopeful and "://" in item["source"]]
     sources = {item["source"]: package_store.probe(item["source"]) for item in packages if item not in downloads}

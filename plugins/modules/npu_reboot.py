@@ -31,6 +31,10 @@ by:
   description: V(us), V(operator), or empty for no reboot.
   returned: when deciding
   type: str
+module:
+  description: The driver's name and version in DKMS.
+  returned: when deciding
+  type: str
 kernel:
   description: A kernel to build the driver for first, if any.
   returned: when deciding

@@ -10,7 +10,7 @@ description:
   - It neither drains nor reboots. The C(npuops.provision.npu_uninstall) role does.
 options:
   what:
-    description: V(driver) runs Huawei's uninstallers. V(rest) removes the runtime, MindIO, packages and records.
+    description: V(driver) runs the vendor's uninstallers. V(rest) removes the runtime, MindIO, packages and records.
     type: str
     required: true
     choices: [driver, rest]
@@ -42,14 +42,14 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import removal
+from ..module_utils import driver_install, removal
 from ..module_utils.entry import finish_exclusively
 from ..module_utils.host import Json
 
 
 def remove(request: Json) -> Json:
     if request["what"] == "driver":
-        return {"changed": removal.remove_driver(request["timeout"])}
+        return {"changed": driver_install.remove(request["timeout"])}
     return {"changed": removal.remove_the_rest(request["paths"])}
 
 

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import tempfile
 import time
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from . import observation
+from . import inputs, observation
 from .cluster.client import Kube, KubeError
 from .cluster.read import read_node
 from .cluster.state import Node
-from .errors import ProvisionError
+from .errors import InputError, ProvisionError
 from .model import Failure, Json, Pending, Problem
 from .observation import Observation
+from .plan.choices import for_host
 from .plan.context import Choices
 from .releases import Catalog
 from .run_store import FleetRun, NodeRun, RunStore
@@ -71,6 +74,29 @@ class ProvisionAction(ActionBase):
             return {"failed": True, "msg": "\n".join(map(str, as_problems(error)))}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def read_settings(self) -> Settings:
+        return inputs.parse(self._our_variables())
+
+    def _our_variables(self) -> Json:
+        names = [name for name in self.variables if name.lower().startswith("npu_") and not self._is_result(name)]
+        _, strangers = inputs.misspellings(names)
+        for name in strangers:
+            Display().warning(f"{name} is not a variable of npuops.provision, and is ignored")
+        return {
+            name: self._value(name) if name in inputs.specs() and name not in inputs.SECRETS else None for name in names
+        }
+
+    def _is_result(self, name: str) -> bool:
+        value = self.variables[name]
+        return isinstance(value, Mapping) and "changed" in value
+
+    def _value(self, name: str) -> Any:
+        try:
+            # JSON sheds Ansible's own string and container types.
+            return json.loads(json.dumps(self._templar.template(self.variables[name]), default=str))
+        except AnsibleError as error:
+            raise InputError(f"{name}: {error}") from error
 
     def record(self, problems: list[Problem], for_fleet: bool, pending: bool = False) -> None:
         key = "fleet" if for_fleet else f"run {self.host}"
@@ -149,6 +175,10 @@ class ProvisionAction(ActionBase):
                 Problem(module.removeprefix("npu_"), found.rstrip("."), "this step to succeed", "run again after that")
             )
         return result
+
+    @property
+    def own_choices(self) -> Choices:
+        return for_host(self.choices, self.seen)
 
     def kubelet_problems(self) -> list[Problem]:
         node = read_node(self.kube, self.progress.node)

@@ -37,6 +37,8 @@ class Hardware:
     labels: dict[str, str]
     # Functions that belong to virtual machines. They are not in chip_count.
     passthrough: int
+    vendor: str = "ascend"
+    virtual_function: bool = False
 
 
 def detect(pci: list[dict[str, str]], dmi_product: str = "") -> Hardware | None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from . import npu_smi, versions
+from . import versions
 from .chips import Hardware
-from .model import Json, Problem, listing
+from .model import Json, Problem
+from .vendors.registry import VENDORS
 
-DEVICE_IN_USE = -8020
 # The device plugin schedules onto a chip in Warning, so it is reported and not failed.
 USABLE = ("OK", "Warning")
 
@@ -30,36 +30,31 @@ def judge(facts: Json, hardware: Hardware) -> DriverStatus:
     driver = facts["driver"]
     if not driver["version"] and not driver["loaded"]:
         return DriverStatus("bare", "", "", "", [], [], None)
-    table: Json = {"driver_version": "", "chips": [], "processes": []}
-    error, code = None, None
-    try:
-        table = npu_smi.parse_info(driver["smi"])
-    except npu_smi.NpuSmiError as failure:
-        holders = listing(f"{item['name']} (PID {item['pid']})" for item in driver["holders"] if not item["in_pod"])
-        found = f"npu-smi fails: {failure.cause.rstrip('.')}" + (f"; held by {holders}" if holders else "")
-        error, code = Problem("npu-smi", found, "a table of chips", failure.fix.rstrip(".")), failure.code
-    running = (table["driver_version"] or "").lower()
-    firmwares = sorted(
-        {npu_smi.parse_fields(board).get("Firmware Version", "NA") for board in driver["boards"]} - {"NA"}
-    )
+    reading = VENDORS[hardware.vendor].read(driver)
     live = {
-        "driver": code == DEVICE_IN_USE
-        or (versions.same(running, driver["version"]) and len(table["chips"]) >= hardware.chip_count),
-        "firmware": all(versions.same(version, driver["firmware"]) for version in firmwares),
+        "driver": reading.in_use
+        or (versions.same(reading.running, driver["version"]) and len(reading.chips) >= hardware.chip_count),
+        "firmware": all(versions.same(version, driver["firmware"]) for version in reading.firmwares),
     }
     if not driver["loaded"] and facts["kernel"]["running"] not in facts["kernel"]["with_driver"]:
         state = "not_loaded"
     elif driver["reboot_requested"] or not all(live[part] for part in driver["installed_this_boot"]):
         state = "reboot_pending"
-    elif error:
+    elif reading.error:
         state = "broken" if driver["loaded"] else "not_loaded"
     else:
         state = "working"
-    used = {(process["npu_id"], process["chip_id"]) for process in table["processes"]}
-    busy = [index for index, chip in enumerate(table["chips"]) if (chip["npu_id"], chip["chip_id"]) in used]
     dormant = "" if live["firmware"] else driver["firmware"]
+    firmware = "_".join(reading.firmwares)
     return DriverStatus(
-        state, driver["version"].lower(), running, "_".join(firmwares), table["chips"], busy, error, dormant
+        state,
+        driver["version"].lower(),
+        reading.running,
+        firmware,
+        reading.chips,
+        reading.busy_chips,
+        reading.error,
+        dormant,
     )
 
 
@@ -79,7 +74,7 @@ def problems(status: DriverStatus, hardware: Hardware, wanted: str) -> list[Prob
         found_problems.append(
             Problem(
                 "chip-count",
-                f"npu-smi lists {len(status.chips)} chips",
+                f"{VENDORS[hardware.vendor].TOOL} lists {len(status.chips)} chips",
                 f"the {hardware.chip_count} that are on the PCI bus",
                 "read `dmesg` for the chip that did not start; power-cycle the server, then reseat or replace the card",
             )

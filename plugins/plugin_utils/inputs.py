@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from datetime import datetime
 from difflib import get_close_matches
@@ -14,8 +14,9 @@ from typing import Any
 
 import yaml
 
-from . import datafile, selectors, versions
+from . import datafile, mlu_inputs, selectors, versions
 from .errors import InputError
+from .flavors import declared
 from .model import Json
 from .settings import FleetSettings, Settings
 
@@ -44,20 +45,30 @@ ABSOLUTE = (r"(/[\w.+@-]+)+/?", "an absolute path without spaces")
 ACCOUNT = (r"[A-Za-z_][\w.-]{0,31}", "an account name")
 LABEL_VALUE = r"([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?"
 SHAPES = {
-    **dict.fromkeys(("operator_namespace", "pull_secrets_namespace", "validation_namespace"), DNS_LABEL),
-    **dict.fromkeys(("image_pull_secrets", "validation_pull_secret", "operator_package"), DNS_NAME),
+    **dict.fromkeys(
+        ("operator_namespace", "pull_secrets_namespace", "validation_namespace", "flavors_namespace"), DNS_LABEL
+    ),
+    **dict.fromkeys(("image_pull_secrets", "validation_pull_secret", "operator_package", "mlu_scheduler"), DNS_NAME),
     **dict.fromkeys(("work_dir", "driver_install_path", "mindio_python"), ABSOLUTE),
     **dict.fromkeys(("driver_user", "driver_group"), ACCOUNT),
+    "explain": (r"[a-z0-9-]+/[a-z0-9.-]+", "NAMESPACE/NAME, of a pod, a Deployment or a flavor"),
     "max_unavailable": (r"[1-9]\d*|([1-9]\d?|100)%", "a count such as 2, or a percentage such as 10%"),
     "image_registry": (
         r"[\w.-]+(:\d+)?(/[\w.-]+)*/?",
         "a registry such as registry.example.com:5000, without https://",
     ),
-    "validation_image": (r"\w[\w./:@-]*", "an image reference"),
+    **dict.fromkeys(("validation_image", "mlu_plugin_image"), (r"\w[\w./:@-]*", "an image reference")),
     "driver_image_tag": (r"\w[\w.-]{0,127}", "an image tag"),
     "extra_os_packages": (r"\w[\w.+:~=-]*", "a package name"),
     "driver_install_args": (r"--[\w-]+(=\S+)?", "a flag such as --install-for-all"),
     "mindcluster_sha256": (r"(sha256:)?[0-9a-fA-F]{64}", "64 hexadecimal digits"),
+}
+
+CHECKS: dict[str, Callable[[Any], Any]] = {
+    "mlu_packages": mlu_inputs.packages,
+    "mlu_mim_instances": mlu_inputs.mim_instances,
+    "flavors": declared.parse,
+    "mlu_commands": mlu_inputs.commands,
 }
 
 
@@ -98,7 +109,13 @@ def parse(variables: Json) -> Settings:
         if name in SECRETS:
             continue
         try:
-            values[name[4:]] = _default(spec) if unset else _refine(name[4:], _convert(name, raw, spec))
+            values[name[4:]] = (
+                _refine(name[4:], spec["default"])
+                if unset and "default" in spec
+                else _empty(spec)
+                if unset
+                else _refine(name[4:], _convert(name, raw, spec))
+            )
         except InputError as error:
             errors.append(f"{name}: {error}")
         if not unset:
@@ -109,7 +126,7 @@ def parse(variables: Json) -> Settings:
         values["packages_dir"] = _absolute(values["packages_dir"] or "packages")
     elif not re.fullmatch(f"({ABSOLUTE[0]})?", values["packages_dir"]) and values["packages_source"] == "node":
         raise InputError(f"npu_packages_dir: {values['packages_dir']!r} is not {ABSOLUTE[1]}")
-    fleet_names = {field.name for field in fields(FleetSettings)} | {
+    fleet_names = {"flavors", *(field.name for field in fields(FleetSettings))} | {
         f"{key}_enabled" for key in datafile.load("components")
     }
     values["given"] = frozenset(given & fleet_names)
@@ -120,9 +137,9 @@ def parse(variables: Json) -> Settings:
     return Settings(**{field.name: values[field.name] for field in fields(Settings)})
 
 
-def _default(spec: Json) -> Any:
+def _empty(spec: Json) -> Any:
     empty: Json = {"list": [], "dict": {}, "int": None}
-    return spec.get("default", empty.get(spec["type"], ""))
+    return empty.get(spec["type"], "")
 
 
 def _convert(name: str, raw: Any, spec: Json) -> Any:
@@ -183,6 +200,8 @@ def _refine(name: str, value: Any) -> Any:
         return list(map(_absolute, value)) if isinstance(value, list) else _absolute(value)
     if name == "packages_source" and not re.match(r"https?://\S+$", value, re.IGNORECASE):
         return _choose(value, SOURCES, "online, controller, node or an http(s) URL")
+    if name in CHECKS:
+        return CHECKS[name](value)
     if name == "start_before":
         return _moment(value)
     if name == "evict_selector":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,6 +64,10 @@ class Plan:
     def arguments(self) -> dict[str, Json]:
         """What the roles see. A plan with a problem has nothing to do."""
         return {} if self.problems else {name: step.arguments for name, step in self.steps.items()}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def listing(names: Any, most: int = 8) -> str:

@@ -10,6 +10,8 @@ from .errors import ProvisionError
 from .model import Json, Problem
 from .releases import Catalog
 from .settings import Settings
+from .vendors import registry
+from .vendors.base import Vendor
 
 DRIVER_STAGE = "/tmp/driver_pkg"
 MINDIO_STAGE = "/opt/openFuyao/mindio"
@@ -47,6 +49,15 @@ class Observation:
         assert self.hardware, "only hosts with a card are planned"
         return self.hardware
 
+    @property
+    def vendor(self) -> Vendor:
+        return registry.VENDORS[self.cards.vendor]
+
+    @property
+    def allocatable(self) -> dict[str, int]:
+        """What its Node must offer, the main resource first."""
+        return self.vendor.allocatable(self.settings, self.cards, self.driver.chips)
+
     @cached_property
     def driver(self) -> driver_status.DriverStatus:
         return driver_status.judge(self.facts, self.cards)
@@ -55,7 +66,7 @@ class Observation:
 def facts_request(settings: Settings) -> Json:
     logs = [f"{LOG_ROOT}/{item['log_folder']}" for item in datafile.load("components").values() if "log_folder" in item]
     return {
-        "pci_vendors": sorted(chips.VENDOR_IDS),
+        "pci_vendors": registry.PCI_VENDORS,
         "commands": sorted({command for group in datafile.load("os_packages").values() for command in group}),
         "paths": [RUNTIME_BINARY, APT_KERNEL_PIN, LIBC_KERNEL_HEADER, VNPU_CONFIG, LOG_ROOT, *logs],
         "disks": [settings.work_dir, settings.driver_install_path],
@@ -69,7 +80,9 @@ def facts_request(settings: Settings) -> Json:
 
 def interpret(host: str, settings: Settings, catalog: Catalog, facts: Json, controller_boot_id: str) -> Observation:
     engines = {kind: _without_secrets(engine) for kind, engine in facts.get("engines", {}).items()}
-    hardware = chips.detect(facts["pci"], facts["dmi_product"])
+    hardware = registry.detect(facts["pci"], facts["dmi_product"])
+    if hardware:
+        settings, catalog = registry.VENDORS[hardware.vendor].releases(settings, catalog, facts, hardware)
     # A container shares its host's boot id, so this also finds the node that an AWX job runs on.
     is_controller = facts["identity"]["boot_id"] == controller_boot_id
     return Observation(host, settings, catalog, {**facts, "engines": engines}, hardware, is_controller)

@@ -28,7 +28,7 @@ class NodeRun:
     host: str
     plan: NodePlan
     node: str = ""
-    has_card: bool = False
+    vendor: str = ""
     problems: list[Problem] = field(default_factory=list)
     pending: bool = False
     # Disruptive work has begun in this run.
@@ -42,6 +42,10 @@ class NodeRun:
     # Empty until the end; then `ready`, `removed`, or `busy` if no card was free for a pod.
     verdict: str = ""
     allocatable: int | None = None
+
+    @property
+    def has_card(self) -> bool:
+        return bool(self.vendor)
 
     @property
     def all_problems(self) -> list[Problem]:

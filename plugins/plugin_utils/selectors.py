@@ -42,4 +42,7 @@ def _holds(expression: Json, labels: dict[str, str]) -> bool:
     key, operator = expression["key"], expression["operator"]
     if operator in ("In", "NotIn"):
         return (labels.get(key) in expression["values"]) == bool(operator == "In")
+    if operator in ("Gt", "Lt"):
+        value, bound = labels.get(key, ""), int(expression["values"][0])
+        return value.isdigit() and (int(value) > bound if operator == "Gt" else int(value) < bound)
     return (key in labels) == bool(operator == "Exists")

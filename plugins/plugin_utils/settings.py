@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .flavors.declared import Flavor
 from .model import Json
 
 OPERATOR_DELIVERIES = ("olm", "helm")
@@ -47,6 +48,8 @@ class FleetSettings:
     accept_irreversible: bool
     uninstall_confirm: bool
     validation_namespace: str
+    mlu_plugin_image: str
+    mlu_scheduler: str
     # The variables above that the user set, as opposed to defaults.
     given: frozenset[str]
 
@@ -92,6 +95,18 @@ class Settings:
     engine_timeout: int
     mindio_version: str
     mindio_python: str
+    mlu_packages: list[Json]
+    mlu_driver_version: str
+    mlu_mode: str
+    mlu_virtualization_num: int
+    mlu_mim_instances: list[Json]
+    mlu_device_type: bool
+    mlu_commands: dict[str, str]
+    flavors: list[Flavor]
+    flavors_cluster: str
+    flavors_namespace: str
+    flavors_queues: str
+    explain: str
     evict_selector: str
     stop_containers: bool
     drain_timeout: int

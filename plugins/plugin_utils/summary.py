@@ -69,8 +69,8 @@ def row(progress: NodeRun, seen: Observation | None, fleet: FleetRun, check_mode
     return result
 
 
-def table(rows: list[Json]) -> str:
-    cells = [[name.upper() for name in COLUMNS]]
-    cells += [[str(item[name]) if item[name] not in ("", None) else "-" for name in COLUMNS] for item in rows]
+def table(rows: list[Json], columns: tuple[str, ...] = COLUMNS) -> str:
+    cells = [[name.upper() for name in columns]]
+    cells += [[str(item[name]) if item[name] not in ("", None) else "-" for name in columns] for item in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)

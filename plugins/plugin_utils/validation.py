@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from . import npu_smi
+from collections.abc import Callable
+
 from .cluster import pods
 from .cluster.client import Kube, KubeError
 from .cluster.state import query
@@ -11,11 +12,6 @@ from .plan.charts import in_registry
 from .settings import Settings
 
 LABELS = {**OURS, PREFIX + "validation": "true"}
-# An image's shell is not a login shell, so neither the tool nor its libraries need be on its paths.
-SCRIPT = (
-    "D=/usr/local/Ascend/driver; PATH=$PATH:/usr/local/bin:/usr/local/sbin:$D/tools; "
-    "export LD_LIBRARY_PATH=$D/lib64:$D/lib64/common:$D/lib64/driver:$LD_LIBRARY_PATH; exec npu-smi info"
-)
 GUIDE_IMAGE = "ascendai/pytorch:ubuntu-python3.8-cann8.0.rc1.beta1-pytorch2.1.0"
 CORDON = {"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}
 
@@ -24,18 +20,15 @@ def image_of(settings: Settings) -> str:
     return settings.validation_image or in_registry(GUIDE_IMAGE, settings.fleet.image_registry)
 
 
-def definition(settings: Settings, node: str, resource: str, count: int, runtime_class: bool) -> Json:
+def definition(settings: Settings, script: str, resources: Json, placement: Json) -> Json:
+    """`placement` holds the fields of the pod's spec that decide where and how it runs."""
     secrets = [*settings.fleet.image_pull_secrets, *filter(None, [settings.validation_pull_secret])]
-    here = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
     container = {
-        "name": "npu-smi",
+        "name": "check",
         "image": image_of(settings),
         "imagePullPolicy": "IfNotPresent",
-        "command": ["/bin/sh", "-c", SCRIPT],
-        "resources": {
-            "limits": {resource: str(count), "cpu": "500m", "memory": "256Mi"},
-            "requests": {"cpu": "10m", "memory": "32Mi"},
-        },
+        "command": ["/bin/sh", "-c", script],
+        "resources": resources,
     }
     return {
         "metadata": {
@@ -50,39 +43,31 @@ def definition(settings: Settings, node: str, resource: str, count: int, runtime
             # If we are killed, the pod must not keep the cards.
             "activeDeadlineSeconds": settings.verify_timeout,
             "terminationGracePeriodSeconds": 0,
-            "affinity": {
-                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [here]}}
-            },
-            "tolerations": [CORDON, *settings.validation_tolerations],
             "imagePullSecrets": [{"name": name} for name in secrets],
-            **({"runtimeClassName": "ascend"} if runtime_class else {}),
+            **{key: value for key, value in placement.items() if value},
         },
     }
 
 
-def judge_output(text: str, count: int, where: str) -> list[Problem]:
-    try:
-        seen = len(npu_smi.parse_info(text)["chips"])
-    except npu_smi.NpuSmiError as error:
-        fix = f"{error.fix.rstrip('.')}. The host's driver works, so check the runtime and npu_validation_image"
-        return [
-            Problem("validation", f"npu-smi in the {where} failed: {error.cause.rstrip('.')}", "a table of chips", fix)
-        ]
-    fix = "check that the Ascend runtime is the one that started it"
-    return [] if seen >= count else [Problem("validation", f"the {where} sees {seen} chips", str(count), fix)]
+def for_node(settings: Settings, script: str, node: str, limits: dict[str, int], **placement: str) -> Json:
+    here = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [here]}}}
+    resources = {"limits": {**limits, "cpu": "500m", "memory": "256Mi"}, "requests": {"cpu": "10m", "memory": "32Mi"}}
+    tolerations = [CORDON, *settings.validation_tolerations]
+    return definition(settings, script, resources, {"affinity": affinity, "tolerations": tolerations, **placement})
 
 
 def remove_leftovers(kube: Kube, namespace: str, node: str) -> None:
     for pod in kube.items(f"/api/v1/namespaces/{namespace}/pods", labelSelector=PREFIX + "validation"):
-        if node in query("spec.affinity.nodeAffinity.*[].nodeSelectorTerms[].matchFields[].values[]", pod):
+        if node in query("spec.affinity.nodeAffinity.*[].nodeSelectorTerms[].matchFields[].values[] || `[]`", pod):
             kube.delete(pods.path_of(pod))
 
 
 class Trial:
-    """One node's pod, from its creation to its output."""
+    """One pod, from its creation to its output."""
 
-    def __init__(self, kube: Kube, pod: Json, count: int) -> None:
-        self._kube, self._pod, self._count = kube, pod, count
+    def __init__(self, kube: Kube, pod: Json, judge: Callable[[str], list[Problem]]) -> None:
+        self._kube, self._pod, self._judge = kube, pod, judge
         self._path = ""
 
     def look(self) -> list[Problem]:
@@ -100,13 +85,17 @@ class Trial:
         ran = query("status.containerStatuses[0].state.terminated.containerID", pod)
         if ran:
             output = self._kube.request("GET", f"{self._path}/log", limitBytes=2**20).decode(errors="replace")
-            return judge_output(output or pods.describe(pod), self._count, "pod")
+            return self._judge(output or pods.describe(pod))
         found = pods.describe(pod) + self._last_warning(pod) if pod else "the pod was deleted"
         if not pod or query("status.phase", pod) == "Failed":
             # A kubelet that has just started refuses a pod until its device plugin is back.
             self._kube.delete(self._path)
             self._path = ""
         return [Problem("validation-pod", found, "a pod that runs", fix)]
+
+    def close(self) -> None:
+        if self._path:
+            self._kube.delete(self._path)
 
     def _last_warning(self, pod: Json) -> str:
         metadata = pod["metadata"]

@@ -12,9 +12,10 @@ from .paths import cached
 from .process import call
 from .standins.charts.build import IMAGES as CHART_IMAGES
 from .standins.cluster.images import IMAGES as CLUSTER_IMAGES
+from .standins.mlu.packages import HAMI_IMAGES, PLUGIN_IMAGE
 
 SANDBOX_IMAGE = "registry.lab.test/pause:3.10"
-NAMES = sorted({SANDBOX_IMAGE, *CHART_IMAGES, *CLUSTER_IMAGES})
+NAMES = sorted({SANDBOX_IMAGE, *CHART_IMAGES, *CLUSTER_IMAGES, PLUGIN_IMAGE, *HAMI_IMAGES.values()})
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -29,6 +30,7 @@ def _build(folder):
     files = {
         "bin/busybox": busybox.read_bytes(),
         "bin/bash": b'#!/bin/sh\nexec /bin/sh "$@"\n',
+        "bin/k8s-device-plugin": b'#!/bin/sh\nexec nsenter -t 1 -m -- python3 /opt/lab/mlu/device_plugin.py "$@"\n',
         "etc/passwd": b"root:x:0:0:root:/root:/bin/sh\n",
         "etc/group": b"root:x:0:\n",
     }

@@ -9,6 +9,8 @@ from .network import address
 NPU_IDS = {
     "910b": (0x19E5, 0xD802, 0x19E5, 0x3000, 0x120000),
     "310p": (0x19E5, 0xD500, 0x0200, 0x0110, 0x120000),
+    "mlu370": (0xCABC, 0x0370, 0xCABC, 0x0000, 0x120000),
+    "mlu590": (0xCABC, 0x0590, 0xCABC, 0x0000, 0x120000),
 }
 NPU_BUSES = ("c1", "c2", "81", "82", "01", "02", "41", "42")
 # Huawei's bridge, management controller, its display, and the crypto engine, whose class is the NPUs'.
@@ -64,6 +66,8 @@ PROFILES = {
         *(replace(_A910, name=f"a910-{n}", number=10 + n, kube_name=f"worker-a910-{n}") for n in range(2, 9)),
         _DUO,
         replace(_DUO, name="duo-2", number=22, kube_name="worker-duo-2"),
+        Profile("mlu370", 51, "worker-mlu370", chip="mlu370", cards=2, user="ubuntu"),
+        Profile("mlu590", 52, "worker-mlu590", chip="mlu590", cards=1, packager="dnf"),
         Profile("cpu", 10, "master-1", control_plane=True),
         replace(_A910, name="vm910", number=31, kube_name="vm910", cards=1, vm=True, product="KVM"),
         replace(_A910, name="dock", number=41, kube_name=None, cards=2, docker=True),

@@ -56,7 +56,7 @@ def working(version="25.5.0", firmware=FIRMWARE, health=("OK", "OK"), **driver):
             "version": version,
             "firmware": firmware,
             "loaded": True,
-            "dkms": True,
+            "dkms": "davinci_ascend/1.0",
             "install_info": {"Driver_Install_Path_Param": "/usr/local/Ascend"},
             "smi": smi_table(version, health),
             "boards": [f"\tFirmware Version : {firmware}\n"],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils import container_check, driver_install, host, kernels, package_store
+from plugins.module_utils import ascend_install, container_check, host, kernels, package_store
 from plugins.module_utils.host import NodeError, Output
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
@@ -62,15 +62,15 @@ def test_the_next_boots_kernel(default, environment, kernel):
     ],
 )
 def test_installers_exit_codes(code, text, succeeded):
-    assert driver_install.succeeded(Output(code, text)) is succeeded
+    assert ascend_install.succeeded(Output(code, text)) is succeeded
 
 
 def test_the_real_installers_transcripts(shared):
     for path in (shared / "samples/installer").glob("*.txt"):
         output = Output(int("failure" in path.name), path.read_text())
-        assert driver_install.succeeded(output) is ("success" in path.name)
-        assert bool(driver_install.WANTS_REBOOT.search(output.text)) is path.name.endswith("success-reboot.txt")
-        assert "success" in path.name or "exited with" not in driver_install.explain(output, 1)
+        assert ascend_install.succeeded(output) is ("success" in path.name)
+        assert bool(ascend_install.WANTS_REBOOT.search(output.text)) is path.name.endswith("success-reboot.txt")
+        assert "success" in path.name or "exited with" not in ascend_install.explain(output, 1)
 
 
 def test_a_time_limit_ends_a_programs_children_too(tmp_path):

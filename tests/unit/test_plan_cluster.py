@@ -1,14 +1,13 @@
 from dataclasses import replace
 
-import jsonschema
 import pytest
-import yaml
 
 from plugins.plugin_utils.cluster import milestones
 from plugins.plugin_utils.cluster.state import HelmRelease
 from plugins.plugin_utils.plan import cluster as cluster_side
 from plugins.plugin_utils.plan import labels, olm
 from tests.unit.builders import TOOLS, cluster, codes, host, installed, manifest, node, plan, policy, working, workload
+from tests.unit.schemas import validate
 
 SHA = "a" * 64
 ZIP = "/srv/Ascend-helm-deploy-tool_26.1.0_linux.zip"
@@ -219,21 +218,7 @@ def test_ready_without_npu_nodes_is_not_success():
     assert cluster_side.policy_trouble(ready).code == "no-npu-nodes"
 
 
-def strictly(schema):
-    if isinstance(schema, dict):
-        closed = (
-            {"additionalProperties": False} if isinstance(schema.get("properties"), dict) and "type" in schema else {}
-        )
-        return {key: strictly(value) for key, value in schema.items()} | closed
-    return schema
-
-
 def test_our_objects_are_valid_against_the_upstream_crds(shared):
     rule = labels.feature_rule({}, {"a": host("a").cards.pci_labels})
     for item in [rule, *side().arguments()["subscribe"]["definitions"][1:]]:
-        group, version = item["apiVersion"].split("/")
-        crd = yaml.load((shared / "crds" / f"{group}_{item['kind'].lower()}s.yaml").read_text(), yaml.CSafeLoader)
-        (schema,) = (
-            entry["schema"]["openAPIV3Schema"] for entry in crd["spec"]["versions"] if entry["name"] == version
-        )
-        jsonschema.validate(item, strictly(schema))
+        validate(item, shared)

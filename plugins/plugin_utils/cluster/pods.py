@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
+
 from .. import selectors
 from ..model import Json
-from .state import Workload, query
+from .state import Workload, quantity, query
 
-CARD_RESOURCES = ("huawei.com/Ascend", "huawei.com/npu", "huawei.com/vnpu")
+CARD_RESOURCES = ("huawei.com/Ascend", "huawei.com/npu", "huawei.com/vnpu", "cambricon.com/")
 
 
 def name_of(pod: Json) -> str:
@@ -25,12 +27,28 @@ def controller_of(pod: Json) -> str:
     return str(query("metadata.ownerReferences[?controller].kind | [0]", pod) or "")
 
 
-def cards_of(pod: Json) -> int:
-    def count(containers: str) -> list[int]:
-        limits = query(f"spec.{containers}[].resources.limits", pod) or []
-        return [sum(int(amount) for key, amount in item.items() if key.startswith(CARD_RESOURCES)) for item in limits]
+def requests_of(pod: Json) -> dict[str, Decimal]:
+    """What the scheduler sets aside: the containers' sum, or an init container's if that is more."""
 
-    return max([sum(count("containers")), *count("initContainers")])
+    def each(containers: str) -> list[Json]:
+        resources = query(f"spec.{containers}[].resources", pod) or []
+        return [
+            {key: quantity(text) for key, text in (item.get("limits", {}) | item.get("requests", {})).items()}
+            for item in resources
+        ]
+
+    main, early = each("containers"), each("initContainers")
+    keys = {key for item in main + early for key in item}
+    return {
+        key: max(
+            [sum((item.get(key, Decimal()) for item in main), Decimal()), *(item.get(key, Decimal()) for item in early)]
+        )
+        for key in keys
+    }
+
+
+def cards_of(pod: Json) -> int:
+    return int(sum(amount for key, amount in requests_of(pod).items() if key.startswith(CARD_RESOURCES)))
 
 
 def has_process(pod: Json, processes: list[Json]) -> bool:

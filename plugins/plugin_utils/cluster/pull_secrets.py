@@ -39,13 +39,18 @@ def _create(kube: Kube, path: str, secret: Json) -> bool:
 def share(kube: Kube, choices: Choices) -> bool:
     """Called while we wait, as an operator makes its workloads only when a node is ready for them."""
     settings = choices.settings
-    if not settings.image_pull_secrets or settings.operator_delivery == "managed":
+    if not settings.image_pull_secrets:
         return False
     components = {key for key, on in choices.switches.items() if on} | {"operator", "feature_discovery"}
     workloads = [
         item
         for item in read_workloads(kube)
-        if item.component in components or item.helm_release == "node-feature-discovery"
+        if item.revision
+        or (
+            choices.ascend
+            and settings.operator_delivery != "managed"
+            and (item.component in components or item.helm_release == "node-feature-discovery")
+        )
     ]
     changed = False
     for namespace in {item.namespace for item in workloads}:

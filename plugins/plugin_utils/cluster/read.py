@@ -15,6 +15,7 @@ from .state import Cluster, HelmRelease, Node, Workload, query
 OLM = "/apis/operators.coreos.com"
 RULES = "/apis/nfd.k8s-sigs.io/v1alpha1/nodefeaturerules"
 WHITELIST = "/apis/app.alauda.io/v1alpha1/namespaces/cpaas-system/imagewhitelists/ascend-driver"
+RUNTIME_CLASS = "/apis/node.k8s.io/v1/runtimeclasses/ascend"
 RULE_NAME = "npuops-ascend"
 RECORD = {"namespace": "kube-system", "name": "npuops-provision"}
 RELEASE_NAMES = ("npu-operator", "node-feature-discovery", "mindcluster", "mindcluster-crds")
@@ -85,7 +86,7 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         apis={kind: version for kind, (version, _) in kinds.items()},
         namespaces={item["metadata"]["name"]: item["metadata"] for item in kube.items("/api/v1/namespaces")},
         workloads=read_workloads(kube),
-        runtime_class=kube.get("/apis/node.k8s.io/v1/runtimeclasses/ascend"),
+        runtime_class=kube.get(RUNTIME_CLASS),
         feature_rule=first(every("NodeFeatureRule", fieldSelector=f"metadata.name={RULE_NAME}")),
         policy=first(every("NPUClusterPolicy")),
         control=first(every("NPUOperatorCtl")),

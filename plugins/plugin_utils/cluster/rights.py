@@ -35,6 +35,7 @@ NEEDED = {
     "operator": ["patch installplans.operators.coreos.com {operator}"],
     "form": ["create npuclusterpolicies.npu.openfuyao.com", "create nodefeaturerules.nfd.k8s-sigs.io"],
     "whitelist": ["patch imagewhitelists.app.alauda.io cpaas-system"],
+    "mlu_plugin": ["create daemonsets.apps kube-system", "create clusterrolebindings.rbac.authorization.k8s.io"],
     "runtime_class": ["create runtimeclasses.node.k8s.io"],
     **dict.fromkeys(
         ("nfd_chart", "charts"),

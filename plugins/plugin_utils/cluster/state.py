@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -20,6 +21,8 @@ NFD_PREFIX = "feature.node.kubernetes.io/"
 SUPPORT_WORKLOADS = {
     "nfd": r"node-feature-discovery|(^|-)nfd(-|$)",
     "feature_discovery": r"npu-feature-discovery",
+    "mlu_plugin": r"cambricon.*device-plugin",
+    "mlu_scheduler": r"hami-scheduler",
     "operator": r"^npu-(operator|validator)",
 }
 
@@ -33,6 +36,13 @@ def query(expression: str, value: Any) -> Any:
     return _compiled(expression).search(value)
 
 
+def quantity(text: object) -> Decimal:
+    # Imported late, as the client is. The API server writes 1000 as 1k.
+    from kubernetes.utils import parse_quantity
+
+    return Decimal(parse_quantity(text))
+
+
 def is_ours(item: Json) -> bool:
     return bool(OURS.items() <= (query("metadata.labels", item) or {}).items())
 
@@ -44,6 +54,7 @@ class Node:
     annotations: dict[str, str] = field(default_factory=dict)
     info: dict[str, str] = field(default_factory=dict)
     allocatable: dict[str, str] = field(default_factory=dict)
+    capacity: dict[str, str] = field(default_factory=dict)
     taints: list[Json] = field(default_factory=list)
     ready: bool = True
     cordoned: bool = False
@@ -61,6 +72,7 @@ class Node:
             },
             info=status.get("nodeInfo", {}),
             allocatable=status.get("allocatable", {}),
+            capacity=status.get("capacity", {}),
             taints=spec.get("taints", []),
             ready=query("conditions[?type=='Ready'].status | [0]", status) == "True",
             cordoned=spec.get("unschedulable", False),
@@ -75,7 +87,7 @@ class Node:
         return self.labels.get(PREFIX + "skip") == "true"
 
     def count(self, resource: str) -> int:
-        return int(self.allocatable.get(resource, 0))
+        return int(quantity(self.allocatable.get(resource, 0)))
 
     def record(self, name: str) -> Json:
         """One of the JSON annotations that we keep on a Node."""
@@ -103,6 +115,9 @@ class Workload:
     selector: Json = field(default_factory=dict)
     service_account: str = "default"
     helm_release: str = ""
+    images: list[str] = field(default_factory=list)
+    # A digest of the definition, on a workload that we made.
+    revision: str = ""
 
     @classmethod
     def of(cls, kind: str, item: Json) -> Workload:
@@ -117,6 +132,8 @@ class Workload:
             ready=status.get("numberReady" if daemon else "readyReplicas", 0),
             selector=item["spec"]["selector"],
             service_account=query("spec.template.spec.serviceAccountName", item) or "default",
+            images=query("spec.template.spec.containers[].image", item),
+            revision=metadata.get("annotations", {}).get(PREFIX + "revision", ""),
             helm_release=metadata.get("annotations", {}).get("meta.helm.sh/release-name", ""),
         )
 

@@ -13,7 +13,11 @@ from .budget import Claim
 
 
 def card_daemons(workloads: list[Workload], with_driver: bool = False) -> list[Workload]:
-    keys = [key for key, item in datafile.load("components").items() if item.get("per_node")] + ["driver"] * with_driver
+    keys = (
+        [key for key, item in datafile.load("components").items() if item.get("per_node")]
+        + ["mlu_plugin"]
+        + ["driver"] * with_driver
+    )
     return [item for item in workloads if item.component in keys]
 
 
@@ -39,13 +43,21 @@ def clear(kube: Kube, running: list[Json], daemons: list[Workload], holders: lis
     return [Problem("card-in-use", f"{listing(names)} is still on the cards", "nothing on them", fix)] if names else []
 
 
-def restore(kube: Kube, claim: Claim | None, with_ours: bool = True) -> bool:
+def restore(kube: Kube, claim: Claim | None, with_ours: bool = True, instead: Marks | None = None) -> bool:
+    """`instead` holds labels whose value has changed since, so that no pod starts for the old one."""
     if not claim or claim.withdrawn is None:
         return False
     gate = Marks(**claim.withdrawn)
     left_out = [] if with_ours else read_node(kube, claim.node).record("labels").get("added", [])
     labels = {key: value for key, value in gate.labels.items() if key not in left_out}
-    kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": {"labels": labels}})
+    kube.patch(
+        f"/api/v1/nodes/{claim.node}",
+        {
+            "metadata": {
+                "labels": labels | {key: value for key, value in (instead or Marks()).labels.items() if key in labels}
+            }
+        },
+    )
     if with_ours:
         marking.apply(kube, {claim.node: Marks(devices=gate.devices)})
     marking.set_taint(kube, claim.node, present=False)

@@ -89,6 +89,15 @@ def choose(
         mindcluster_version=charts.mindcluster_version(settings, cluster, upgrading)
         if settings.operator_delivery == "mindcluster"
         else "",
+        ascend=bool(hosts),
         upgrading=upgrading,
         switches={"driver": by_operator, **switches, "runtime": runtime_owner == "operator"},
     )
+
+
+def for_host(choices: Choices, host: Observation) -> Choices:
+    """The operator, the runtime and the switches are Ascend's. Another vendor's host has a driver and a plugin."""
+    if host.cards.vendor == "ascend":
+        return choices
+    switches = dict.fromkeys(choices.switches, False) | {"device_plugin": True}
+    return Choices(choices.settings, "host", "", ascend=False, upgrading=choices.upgrading, switches=switches)

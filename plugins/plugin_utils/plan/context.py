@@ -11,7 +11,21 @@ from ..releases import Release
 from ..settings import FleetSettings
 
 # The parts of the work that each entry point does. A role that runs alone does its own and what that rests on.
-EVERYTHING = frozenset({"prereqs", "packages", "mindio", "driver", "runtime", "labels", "operator", "reboot", "verify"})
+EVERYTHING = frozenset(
+    {
+        "prereqs",
+        "packages",
+        "mindio",
+        "driver",
+        "runtime",
+        "mode",
+        "mlu_plugin",
+        "labels",
+        "operator",
+        "reboot",
+        "verify",
+    }
+)
 SCOPES = {
     "site": EVERYTHING,
     "npu_plan": EVERYTHING,
@@ -21,6 +35,7 @@ SCOPES = {
     "npu_packages": frozenset({"packages"}),
     "npu_mindio": frozenset({"mindio"}),
     "npu_driver": frozenset({"prereqs", "driver", "reboot"}),
+    "mlu_driver": frozenset({"prereqs", "driver", "mode", "labels", "mlu_plugin", "reboot"}),
     "npu_runtime": frozenset({"runtime"}),
     "npu_labels": frozenset({"labels"}),
     "npu_operator": frozenset({"labels", "operator"}),
@@ -68,6 +83,8 @@ class Choices:
     driver_version: str = ""
     prebuilt_driver: bool = False
     mindcluster_version: str = ""
+    # The fleet has Ascend cards, and so an Ascend side in its cluster.
+    ascend: bool = True
     # Wanted versions replace those that are installed.
     upgrading: bool = False
     # What each component's switch comes to, with owners and other people's forms taken into account.

@@ -19,7 +19,7 @@ def select(seen: Observation, plan: Plan, version: str, kind: str = "driver") ->
     try:
         return seen.catalog.select(seen.cards.chip, seen.facts["arch"], version or None, kind)
     except InputError as error:
-        fix = f"set npu_{kind}_version to one that is known, or add the release to npu_releases"
+        fix = seen.vendor.release_advice(kind)
         plan.block("unknown-version", str(error).rstrip("."), f"a known {kind} release", fix)
         return None
 
@@ -97,7 +97,7 @@ def _plan_way_back(seen: Observation, part: Part, previous: Json) -> None:
     version, firmware = previous["version"], previous["firmware"]
     release = seen.catalog.find(seen.cards.chip, seen.facts["arch"], version)
     if not release or release.version != version:
-        part.irreversible.append(f"no package is known for the running driver {version}; add it to npu_releases")
+        part.irreversible.append(f"no package is known for the running driver {version}; add it to the inventory")
         return
     back = Part()
     install(seen, back, "put back", version, ["driver", "firmware"])
@@ -123,6 +123,7 @@ def install(
     release = select(seen, part, version)
     settings, driver = seen.settings, seen.facts["driver"]
     needs = [Need(release)] if release else []
+    parts = [name for name in parts if name in seen.vendor.PARTS]
     if "firmware" in parts and seen.facts["virtual"]:
         parts = ["driver"]
         part.notes.append("this is a virtual machine, so firmware is left to its host")
@@ -134,7 +135,11 @@ def install(
             parts = ["driver"]
             part.notes.append(f"npu_releases has no entry of kind firmware for {version}, so firmware stays")
     # The installer refuses a path other than that of an earlier install, even a failed one.
-    path = driver["root"] if "Driver_Install_Path_Param" in driver["install_info"] else settings.driver_install_path
+    path = (
+        driver["root"]
+        if "Driver_Install_Path_Param" in driver["install_info"] or seen.cards.vendor != "ascend"
+        else settings.driver_install_path
+    )
     part.needs += needs
     part.add(
         "driver",
@@ -185,7 +190,7 @@ def _by_operator(target: Target, part: Part, version: str) -> None:
         )
 
 
-def _check_machine(target: Target, part: Part, version: str) -> None:
+def _check_system(target: Target, part: Part, version: str) -> None:
     seen = target.seen
     facts, settings = seen.facts, seen.settings
     support = systems.check(facts["os_release"], seen.cards.chip, facts["arch"], seen.cards.product, version or None)
@@ -197,9 +202,16 @@ def _check_machine(target: Target, part: Part, version: str) -> None:
         part.notes.append(f"Huawei does not list {combination}")
     elif target.choices.settings.operator_delivery == "olm" and not support.in_alauda_guide:
         part.notes.append(f"Huawei supports {combination}, but Alauda's guide does not list it")
+
+
+def _check_machine(target: Target, part: Part, version: str) -> None:
+    seen = target.seen
+    facts, settings = seen.facts, seen.settings
+    if target.choices.ascend:
+        _check_system(target, part, version)
     if facts["secure_boot"] and not settings.allow_secure_boot:
         fix = "turn it off, or have DKMS sign modules with an enrolled key and set npu_allow_secure_boot=true"
-        part.block("secure-boot", "Secure Boot is on", "a kernel that loads Huawei's unsigned modules", fix)
+        part.block("secure-boot", "Secure Boot is on", "a kernel that loads the vendor's unsigned modules", fix)
     if "bash" not in facts["commands"] and target.choices.prebuilt_driver:
         part.block("no-bash", "no bash", "bash, for the operator's scripts", "install bash")
 

@@ -17,6 +17,7 @@ MASTER = {"masterselector": "dls-master-node"}
 WORKER = {"workerselector": "dls-worker-node"}
 HOST_ARCH = {"aarch64": "huawei-arm", "x86_64": "huawei-x86"}
 ACCELERATOR_LABEL = re.compile(rf"{NFD_PREFIX}pci-1200_({'|'.join(VENDOR_IDS)})(_d\w{{3}})?\.present")
+MLU_CONFIG = PREFIX + "mlu-config"
 OPERATOR_PRESENT = "openfuyao.com/npu.present"
 
 
@@ -90,13 +91,17 @@ def absent(
     return changes
 
 
+def identifying(hardware: Hardware) -> dict[str, str]:
+    product = re.sub(r"[^A-Za-z0-9]+", "-", hardware.product)[:63].strip("-")
+    return {f"{PREFIX}chip": hardware.chip, f"{PREFIX}product": product}
+
+
 def plan(target: Target, result: Plan) -> tuple[Marks, Marks]:
     """The marks that are safe at once, and those that draw the vendors' pods to the node."""
     seen, node, delivery = target.seen, target.node, target.choices.settings.operator_delivery
     if not node:
         return Marks(), Marks()
-    product = re.sub(r"[^A-Za-z0-9]+", "-", seen.cards.product)[:63].strip("-")
-    early = {f"{PREFIX}chip": seen.cards.chip, f"{PREFIX}product": product}
+    early = identifying(seen.cards)
     gate, devices = {}, []
     if target.choices.settings.has_operator:
         # npu-feature-discovery writes the rest, except this one.
@@ -151,6 +156,8 @@ def rule_without(current: Json, node: str) -> Json:
 
 def open_gate(node: Node, hardware: Hardware, settings: FleetSettings) -> Marks:
     """What draws the vendors' pods to this Node now."""
+    if hardware.vendor == "cambricon":
+        return Marks({key: value for key, value in node.labels.items() if key == MLU_CONFIG})
     if settings.has_operator:
         return Marks(devices=hardware.pci_labels)
     keys = [*WORKER, *["accelerator"] * (settings.operator_delivery == "managed")]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from .. import driver_status, proof
 from ..model import Plan
-from . import driver, labels, packages, prereqs, runtime
+from . import ascend, cambricon, driver, packages, prereqs, runtime
 from .context import Part, Run, Target
 from .node_plan import NodePlan, check_consent
 from .window import DISRUPTIVE, plan_window
+
+PLANNERS = {"ascend": ascend, "cambricon": cambricon}
 
 
 def plan_node(target: Target, run: Run) -> NodePlan:
@@ -48,14 +50,14 @@ def plan_node(target: Target, run: Run) -> NodePlan:
 
 
 def _host_parts(target: Target) -> dict[str, Part]:
-    parts = {"mindio": runtime.plan_mindio(target), "driver": driver.plan(target), "runtime": runtime.plan(target)}
+    parts = {"driver": driver.plan(target), **PLANNERS[target.seen.cards.vendor].parts(target)}
     parts["reboot"] = driver.plan_reboot(target, installing=bool(parts["driver"].steps))
     return {"prereqs": prereqs.plan(target, {step for part in parts.values() for step in part.steps}), **parts}
 
 
 def _labels(target: Target, run: Run, result: NodePlan, left_undone: bool) -> None:
     scratch = Plan()
-    marks, gate = labels.plan(target, scratch)
+    marks, gate = PLANNERS[target.seen.cards.vendor].marks(target, scratch)
     rule_possible = "NodeFeatureRule" in target.cluster.apis or "operator" in run.parts or not gate.devices
     if "operator_driver" in result.steps or ("labels" in run.parts and rule_possible and not left_undone):
         result.gate = gate
@@ -71,8 +73,10 @@ def _verification(target: Target, run: Run, result: NodePlan, left_undone: bool)
         return
     seen, node, choices = target.seen, target.node, target.choices
     if node:
-        plugin_coming = "operator" in run.parts and choices.switches["device_plugin"]
-        plugin_here = bool(target.cluster.running("device_plugin") and node.count(seen.cards.resource))
+        plugin_coming = ("operator" if choices.ascend else "mlu_plugin") in run.parts and choices.switches[
+            "device_plugin"
+        ]
+        plugin_here = bool(target.cluster.running(seen.vendor.PLUGIN) and any(map(node.count, seen.allocatable)))
         expected = choices.switches["device_plugin"] and "verify" in run.parts
         workload = "pod" if (plugin_coming or plugin_here or expected) else ""
     else:
@@ -85,9 +89,7 @@ def _verification(target: Target, run: Run, result: NodePlan, left_undone: bool)
                 "the driver's libraries under folders that only root can write, or the device plugin will not start"
             )
             result.block("driver-path", reason, needed, "correct its owner and mode")
-    settled = not workload or (
-        proof.holds(seen, node) and (not node or node.count(seen.cards.resource) == seen.cards.chip_count)
-    )
+    settled = not workload or (proof.holds(seen, node) and (not node or not proof.offers_wrongly(seen, node)))
     if run.verify_only or "maintenance" in result.steps or not settled:
-        summary = "verify with npu-smi" + (f" and a {workload}" if workload else "")
+        summary = f"verify with {seen.vendor.TOOL}" + (f" and a {workload}" if workload else "")
         result.add("verify", summary, workload=workload, read_only=run.verify_only)

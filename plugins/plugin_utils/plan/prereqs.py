@@ -27,7 +27,7 @@ def plan(target: Target, steps: set[str]) -> Part:
     part, seen = Part(), target.seen
     builds = bool(steps & {"driver", "operator_driver"}) and not target.choices.prebuilt_driver
     groups = (
-        ["driver"] * builds
+        [seen.cards.vendor] * builds
         + ["operator"] * (builds and "operator_driver" in steps)
         + ["runtime"] * ("runtime" in steps)
     )
@@ -35,8 +35,11 @@ def plan(target: Target, steps: set[str]) -> Part:
     if "reboot" in steps and not target.choices.prebuilt_driver and kernel_to_build_for(seen):
         kernels.append(kernel_to_build_for(seen))
     _packages(seen, part, groups, kernels)
-    mindcluster = target.choices.settings.operator_delivery == "mindcluster"
-    _accounts(seen, part, builds or mindcluster, mindcluster)
+    mindcluster = target.choices.ascend and target.choices.settings.operator_delivery == "mindcluster"
+    _accounts(seen, part, target.choices.ascend and (builds or mindcluster), mindcluster)
+    if loose := seen.facts["driver"].get("loose_files"):
+        paths = [{"path": path, "state": "file", "mode": "0755"} for path in loose]
+        part.add("paths", f"let only root write {listing(loose)}", paths=paths)
     if mindcluster:
         _mindcluster_paths(target, part)
     if seen.settings.hold_kernel:
@@ -54,7 +57,7 @@ def _packages(seen: Observation, part: Part, groups: list[str], kernels: list[st
     prefix = "linux-headers-" if family == "apt" else "kernel-devel-"
     headers = {prefix + kernel: kernel for kernel in kernels if kernel not in facts["kernel"]["with_headers"]}
     names += headers
-    if "driver" in groups:
+    if seen.cards.vendor in groups:
         names += seen.settings.extra_os_packages
         if family == "rpm" and LIBC_KERNEL_HEADER not in facts["paths"]:
             names.append(f"kernel-headers-{facts['kernel']['running']}")
@@ -66,7 +69,7 @@ def _packages(seen: Observation, part: Part, groups: list[str], kernels: list[st
         return
     rehearsal = seen.os_rehearsal
     missing = [name for name in rehearsal.get("missing", []) if name in names]
-    if "dkms" in missing and "operator" not in groups and len(kernels) == 1:
+    if "dkms" in missing and groups[:1] == ["ascend"] and "operator" not in groups and len(kernels) == 1:
         part.notes.append("no repository has dkms, so the driver is built for the running kernel only")
         names.remove("dkms")
         missing.remove("dkms")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from .. import datafile
 from ..cluster.state import Cluster, is_ours
 from ..model import PREFIX, Json, Plan, listing
 from ..observation import APT_KERNEL_PIN
-from . import olm
+from . import mlu_plugin, olm
 from .context import Choices, Run, Target
 from .node_plan import NodePlan
 from .window import plan_window
@@ -22,6 +23,17 @@ def plan_node(target: Target, run: Run) -> NodePlan:
         result.add("remove_driver", f"remove driver {seen.driver.installed}", timeout=seen.settings.install_timeout)
     elif seen.driver.state != "bare":
         result.notes.append(f"driver {seen.driver.installed} stays, as we did not install it")
+    mode = owned.get("mlu_mode", {})
+    if any(mode.values()) and driver["loaded"]:
+        commands = datafile.load("cambricon")["commands"] | seen.settings.mlu_commands
+        result.add(
+            "mlu_mode",
+            "take the cards out of their mode",
+            smlu=False,
+            profiles=[],
+            commands=commands,
+            timeout=seen.settings.install_timeout,
+        )
     if "engine" in owned:
         result.add(
             "unconfigure", f"take the handler ascend out of {owned['engine']['kind']}", engine=owned["engine"]["kind"]
@@ -33,7 +45,7 @@ def plan_node(target: Target, run: Run) -> NodePlan:
     if stored or result.steps or APT_KERNEL_PIN in seen.facts["paths"]:
         result.add(
             "remove_rest",
-            f"remove {listing([*sorted(owned.keys() - {'engine'}), 'staged packages'])}",
+            f"remove {listing([*sorted(owned.keys() - {'engine', 'mlu_mode'}), 'staged packages'])}",
             paths=[APT_KERNEL_PIN],
         )
     if result.steps or (node and any(key.startswith(PREFIX) for key in node.annotations)):
@@ -48,6 +60,7 @@ def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
     if staying:
         result.notes.append(f"the cluster's components stay, for {listing(staying)}")
         return result
+    result.merge(mlu_plugin.plan_removal(cluster, set()))
     subscribed = is_ours(cluster.subscription)
     csv = [("ClusterServiceVersion", olm.csv(choices, cluster))] * subscribed
     owned = [

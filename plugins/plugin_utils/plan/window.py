@@ -8,7 +8,7 @@ from ..model import Plan, listing
 from .context import Run, Target
 
 # The steps that need the node cordoned and drained.
-DISRUPTIVE = {"driver", "operator_driver", "runtime", "reboot", "unconfigure", "remove_driver"}
+DISRUPTIVE = {"driver", "operator_driver", "runtime", "mlu_mode", "reboot", "unconfigure", "remove_driver"}
 
 
 def plan_window(target: Target, run: Run, result: Plan) -> None:

@@ -16,9 +16,14 @@
 - name: Reboot if the node must
   ansible.builtin.import_tasks: reboot.yml
 
+- name: Set the mode of Cambricon cards
+  ansible.builtin.import_role:
+    name: npuops.provision.mlu_driver
+    tasks_from: mode
+
 - name: Let the vendors' pods onto the node
   npuops.provision.npu_admit:
   when: "'operator_driver' not in npu_plan_node.steps"
 
-- name: Run npu-smi on the node and in a pod
+- name: Verify the node, and a pod on it
   npuops.provision.npu_verify:

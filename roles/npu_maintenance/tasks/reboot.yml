@@ -5,7 +5,7 @@
 
 - name: Build the driver for the kernel that the reboot starts
   ansible.builtin.command:
-    argv: [dkms, install, davinci_ascend/1.0, -k, "{{ __npu_maintenance_reboot.kernel }}"]
+    argv: [dkms, install, "{{ __npu_maintenance_reboot.module }}", -k, "{{ __npu_maintenance_reboot.kernel }}"]
   changed_when: true
   ignore_unreachable: false
   when: __npu_maintenance_reboot.kernel | length > 0

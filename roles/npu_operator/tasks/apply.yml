@@ -12,6 +12,11 @@
       npuops.provision.npu_cluster:
       register: __npu_operator
 
+    - name: Apply Cambricon's device plugin
+      ansible.builtin.import_tasks: objects.yml
+      vars:
+        __npu_operator_step: mlu_plugin
+
     - name: Upload packages to the platform
       ansible.builtin.include_tasks: upload.yml
       when: "'upload' in npu_plan_fleet.steps"

@@ -44,7 +44,7 @@
   loop_control:
     label: "{{ item.name }}"
 
-- name: Create MindCluster's folders and files
+- name: Set up the vendor's folders and files
   ansible.builtin.file:
     path: "{{ item.path }}"
     state: "{{ item.state }}"

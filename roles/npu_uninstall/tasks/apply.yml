@@ -5,6 +5,11 @@
     remove: true
   when: "'unconfigure' in npu_plan_node.steps"
 
+- name: Take Cambricon cards out of their mode
+  ansible.builtin.import_role:
+    name: npuops.provision.mlu_driver
+    tasks_from: mode
+
 - name: Remove the driver
   npuops.provision.npu_remove:
     what: driver

@@ -1,7 +1,7 @@
 ---
 - name: Verify the node
   block:
-    - name: Run npu-smi on the node and in a pod
+    - name: Verify the node, and a pod on it
       npuops.provision.npu_verify:
   rescue:
     - name: Record the node's failure

@@ -4,7 +4,7 @@ import argparse
 import logging
 import time
 
-from . import acp, catalog, csvs, node_labels, npu_operator, subscriptions
+from . import acp, catalog, csvs, hami, node_labels, npu_operator, subscriptions
 from .api import Api
 from .kinds import crd
 from .nfd import Nfd
@@ -35,6 +35,7 @@ def main():
         nfd.reconcile,
         lambda api, state: node_labels.reconcile(api, nfd.reports),
         npu_operator.reconcile,
+        hami.reconcile,
     ]
     if arguments.platform == "acp":
         acp.install(api)

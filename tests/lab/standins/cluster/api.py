@@ -96,6 +96,10 @@ class Api:
         if any(changes.values()):
             self._patch(obj, {"metadata": changes}, "merge-patch+json")
 
+    def bind(self, pod, node):
+        binding = {"metadata": {"name": pod["metadata"]["name"]}, "target": {"name": node}}
+        self._request("POST", f"{self._url_of(pod)}/binding", json=binding)
+
     def delete(self, obj):
         self._request("DELETE", self._url_of(obj), json={"propagationPolicy": "Background"})
         with self._lock:

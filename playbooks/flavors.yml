@@ -1,0 +1,9 @@
+---
+- name: Publish the flavors
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Explain, or publish
+      ansible.builtin.import_role:
+        name: npuops.provision.npu_flavors
+        tasks_from: apply

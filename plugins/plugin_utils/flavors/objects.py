@@ -1,0 +1,135 @@
+"""The Kubernetes objects that publish the flavors, and how they differ from those that exist."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from ..cluster.state import Node, quantity
+from ..model import FORMAT, OURS, PREFIX, Json, digest
+from . import workload
+
+CATALOG = "npuops-flavors"
+MARK = PREFIX + "flavors"
+KUEUE, VOLCANO = "kueue.x-k8s.io/v1beta2", "scheduling.volcano.sh/v1beta1"
+# Each kind that we publish: its apiVersion, and its name in a URL.
+KINDS = {
+    "ConfigMap": ("v1", "configmaps"),
+    "PodTemplate": ("v1", "podtemplates"),
+    "ResourceQuota": ("v1", "resourcequotas"),
+    "ResourceFlavor": (KUEUE, "resourceflavors"),
+    "ClusterQueue": (KUEUE, "clusterqueues"),
+    "LocalQueue": (KUEUE, "localqueues"),
+    "Queue": (VOLCANO, "queues"),
+}
+Identity = tuple[str, str, str]
+
+
+def identity(item: Json) -> Identity:
+    return item["kind"], item["metadata"].get("namespace", ""), item["metadata"]["name"]
+
+
+def path_of(kind: str, namespace: str = "", name: str = "") -> str:
+    version, plural = KINDS[kind]
+    return "/".join(
+        filter(
+            None,
+            [
+                "/api/v1" if version == "v1" else f"/apis/{version}",
+                namespace and f"namespaces/{namespace}",
+                plural,
+                name,
+            ],
+        )
+    )
+
+
+def _object(kind: str, namespace: str, name: str, **content: Any) -> Json:
+    marks = {"labels": {**OURS, MARK: "true"}, "annotations": {PREFIX + "revision": digest(content)}}
+    return {
+        "apiVersion": KINDS[kind][0],
+        "kind": kind,
+        "metadata": {"name": name, **({"namespace": namespace} if namespace else {}), **marks},
+        **content,
+    }
+
+
+def wanted(catalog: dict[str, Json], namespace: str, image: str, queues: str, nodes: list[Node]) -> list[Json]:
+    by_tenant = defaultdict(list)
+    for flavor in catalog.values():
+        for tenant in flavor.get("tenants", {}):
+            by_tenant[tenant].append(flavor)
+    objects = [_object("ResourceFlavor", "", workload.QUEUE, spec={})] * (queues == "kueue" and bool(by_tenant))
+    for tenant, flavors in sorted(by_tenant.items()):
+        limits = _limits(tenant, flavors)
+        cards = {key: str(amount) for key, amount in limits.items() if "/" in key}
+        if cards:
+            objects.append(
+                _object(
+                    "ResourceQuota",
+                    tenant,
+                    CATALOG,
+                    spec={"hard": {f"requests.{key}": amount for key, amount in cards.items()}},
+                )
+            )
+        if queues == "kueue":
+            objects += _kueue(tenant, flavors, limits, nodes)
+        elif queues == "volcano":
+            objects.append(
+                _object(
+                    "Queue",
+                    "",
+                    workload.queue_of(tenant),
+                    spec={"weight": 1, **({"capability": cards} if cards else {})},
+                )
+            )
+        objects += [
+            _object("PodTemplate", tenant, item["name"], template=workload.pod_template(item, tenant, {"image": image}))
+            for item in flavors
+        ]
+    # Last, as it also records which flavors have been validated.
+    data = {name: json.dumps({"format": FORMAT, **entry}, sort_keys=True) for name, entry in catalog.items()}
+    return objects + [_object("ConfigMap", namespace, CATALOG, data=data)] * bool(catalog)
+
+
+def _limits(tenant: str, flavors: list[Json]) -> dict[str, int]:
+    """Kubernetes limits a namespace by resource, so its flavors' quotas add up; one without a quota lifts the limit."""
+    totals, unlimited = Counter[str](), set()
+    for flavor in flavors:
+        quota = flavor["tenants"][tenant]
+        for key, amount in flavor["resources"].items():
+            if quota is None:
+                unlimited.add(key)
+            else:
+                totals[key] += int((quantity(amount) * quota / flavor["cards"]).to_integral_value("ROUND_CEILING"))
+    return {key: amount for key, amount in sorted(totals.items()) if key not in unlimited}
+
+
+def _kueue(tenant: str, flavors: list[Json], limits: dict[str, int], nodes: list[Node]) -> list[Json]:
+    """Kueue admits only what a queue covers, so a resource without a quota gets all that the cluster has."""
+    keys = sorted({key for flavor in flavors for key in flavor["resources"]})
+    everything = {key: int(sum((quantity(node.allocatable.get(key, 0)) for node in nodes), Decimal())) for key in keys}
+    quotas = [{"name": key, "nominalQuota": str(limits.get(key, everything[key] or 2**20))} for key in keys]
+    queue = {
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": tenant}},
+        "resourceGroups": [{"coveredResources": keys, "flavors": [{"name": workload.QUEUE, "resources": quotas}]}],
+    }
+    name = workload.queue_of(tenant)
+    return [
+        _object("ClusterQueue", "", name, spec=queue),
+        _object("LocalQueue", tenant, workload.QUEUE, spec={"clusterQueue": name}),
+    ]
+
+
+def holds(actual: Any, expected: Any) -> bool:
+    """Whether an object has all that we wrote. The API server adds defaults, and respells quantities."""
+    if isinstance(expected, dict):
+        return all(holds((actual or {}).get(key), value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(actual or []) == len(expected) and all(map(holds, actual or [], expected))
+    with suppress(ValueError):
+        return bool(actual == expected or (actual is not None and quantity(actual) == quantity(expected)))
+    return False

@@ -1,0 +1,168 @@
+"""Says why no Node takes a pod, by narrowing the Nodes one cause at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from difflib import get_close_matches
+
+from .. import selectors
+from ..cluster import pods
+from ..cluster.state import Node, quantity, query
+from ..model import Json, Problem, listing
+from ..vendors.cambricon import CARD_COUNT, HAMI_KEY
+
+ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
+
+
+@dataclass
+class Usage:
+    """What the pods on one Node have set aside, and which of them hold cards."""
+
+    amounts: Counter[str] = field(default_factory=Counter)
+    holders: list[str] = field(default_factory=list)
+
+    def add(self, pod: Json) -> None:
+        self.amounts.update(pods.requests_of(pod))
+        self.holders += [pods.name_of(pod)] * bool(pods.cards_of(pod))
+
+
+def is_card(key: str) -> bool:
+    return key.startswith(pods.CARD_RESOURCES) and key not in (CARD_COUNT, HAMI_KEY)
+
+
+def offered(nodes: list[Node]) -> Counter[str]:
+    totals = Counter[str]()
+    for node in nodes:
+        totals.update({key: node.count(key) for key in node.allocatable if is_card(key)})
+    return +totals
+
+
+def fitting(spec: Json, nodes: list[Node]) -> list[Node] | Problem:
+    """The Nodes that could hold the pod if they were empty and untainted."""
+    requests = pods.requests_of({"spec": spec})
+    for key in filter(is_card, requests):
+        enough = [node for node in nodes if node.count(key) >= requests[key]]
+        if not enough:
+            return _too_few(key, int(requests[key]), nodes)
+        nodes = enough
+    terms = query("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms", spec)
+    for code, wanted in _constraints(spec.get("nodeSelector") or {}, terms):
+        matching = [node for node in nodes if any(_matches(term, node) for term in wanted)]
+        if not matching:
+            found = f"none of the Nodes with enough cards ({listing(node.name for node in nodes)}) matches"
+            fix = "widen the zones and regions" if code == "scope" else "correct the selector, or label a Node"
+            return Problem(code, found, " or ".join(map(_words, wanted)), fix)
+        nodes = matching
+    for key in ("cpu", "memory", "ephemeral-storage"):
+        nodes = [node for node in nodes if quantity(node.allocatable.get(key, 0)) >= requests.get(key, 0)]
+        if not nodes:
+            return Problem(
+                "too-large", f"no Node with these cards has that much {key}", "it on one Node", f"ask for less {key}"
+            )
+    return nodes
+
+
+def _too_few(key: str, count: int, nodes: list[Node]) -> Problem:
+    reported, needed = offered(nodes), f"{count} {key} on one Node"
+    slices = [name for name in reported if name.startswith((f"{key}-", f"{key}."))]
+    withheld = [node.name for node in nodes if int(quantity(node.capacity.get(key, 0))) >= count]
+    if slices and (key not in reported or not withheld):
+        return Problem(
+            "virtualized",
+            f"the cards are offered as {listing(slices)}",
+            needed,
+            "ask for a slice, or undo the virtualization",
+        )
+    if withheld:
+        found = (
+            f"{listing(withheld)} has the cards, and its plugin withholds some as unhealthy or held by something else"
+        )
+        return Problem(
+            "cards-withheld", found, needed, "run verify.yml on that host, which names the chip or the process"
+        )
+    if key not in reported:
+        close = get_close_matches(key, list(reported), 1)
+        fix = f"use {close[0]}" if close else "run site.yml"
+        return Problem(
+            "resource-key",
+            f"no Node reports {key}; they report {listing(reported) or 'no card'}",
+            "a key that a Node reports",
+            fix,
+        )
+    most = max(node.count(key) for node in nodes)
+    found = f"the most on one Node is {most}, of {reported[key]} in the cluster"
+    return Problem("card-count", found, needed, "ask for fewer, as a pod cannot span Nodes")
+
+
+def _constraints(selector: Json, terms: list[Json] | None) -> list[tuple[str, list[Json]]]:
+    single = [
+        [{"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]}] for key, value in selector.items()
+    ]
+    return [
+        ("scope" if {ZONE, REGION} & set(query("[].matchExpressions[].key", wanted)) else "labels", wanted)
+        for wanted in [*single, *filter(None, [terms])]
+    ]
+
+
+def _matches(term: Json, node: Node) -> bool:
+    by_name = {"matchExpressions": term.get("matchFields", [])}
+    return selectors.matches(term, node.labels) and selectors.matches(by_name, {"metadata.name": node.name})
+
+
+def _words(term: Json) -> str:
+    expressions = term.get("matchExpressions", []) + term.get("matchFields", [])
+    return " and ".join(
+        f"{item['key']} {item['operator']} {listing(item.get('values', []))}".strip() for item in expressions
+    )
+
+
+def _tolerated(taint: Json, tolerations: list[Json]) -> bool:
+    return taint["effect"] == "PreferNoSchedule" or any(
+        item.get("key") in (None, "", taint["key"])
+        and item.get("effect") in (None, "", taint["effect"])
+        and (item.get("operator") == "Exists" or item.get("value", "") == taint.get("value", ""))
+        for item in tolerations
+    )
+
+
+def obstacle(spec: Json, nodes: list[Node], usage: dict[str, Usage]) -> Problem | None:
+    """Why the pod cannot be placed now."""
+    candidates = fitting(spec, nodes)
+    if isinstance(candidates, Problem):
+        return candidates
+    taints = {
+        node.name: [item["key"] for item in node.taints if not _tolerated(item, spec.get("tolerations") or [])]
+        for node in candidates
+    }
+    open_nodes = [node for node in candidates if not taints[node.name]]
+    if not open_nodes:
+        found = listing(f"{name} has the taint {keys[0]}" for name, keys in taints.items())
+        return Problem(
+            "taints", found, "a Node whose taints the pod tolerates", "add a toleration, or uncordon the Node"
+        )
+    requests = {key: amount for key, amount in pods.requests_of({"spec": spec}).items() if key != HAMI_KEY}
+    shortages = []
+    for node in open_nodes:
+        used = usage.get(node.name, Usage())
+        free = {key: quantity(node.allocatable.get(key, 0)) - Decimal(used.amounts[key]) for key in requests}
+        short = sorted((key for key in requests if free[key] < requests[key]), key=is_card)
+        if not short:
+            return None
+        held = f", the rest held by {listing(used.holders, 3)}" * is_card(short[-1])
+        shortages.append(f"{node.name} has {free[short[-1]]:f} {short[-1]} free{held}")
+    return Problem("free-capacity", listing(shortages, 4), "room on one Node", "wait for those pods, or ask for less")
+
+
+def over_quota(spec: Json, quotas: list[Json]) -> Problem | None:
+    for quota in quotas:
+        status = quota.get("status", {})
+        for key, amount in pods.requests_of({"spec": spec}).items():
+            hard, used = (status.get(part, {}).get(f"requests.{key}") for part in ("hard", "used"))
+            if hard is not None and quantity(used or 0) + amount > quantity(hard):
+                found = f"ResourceQuota {pods.name_of(quota)} allows {hard} {key}, and {used or 0} is in use"
+                return Problem(
+                    "quota", found, f"{amount:f} more", "wait for the tenant's other pods, or raise its quota"
+                )
+    return None

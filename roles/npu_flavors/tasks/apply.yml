@@ -1,0 +1,4 @@
+---
+- name: Explain, or publish, through one host
+  ansible.builtin.include_tasks: "{{ 'explain.yml' if npu_explain | default('', true) | length > 0 else 'publish.yml' }}"
+  when: inventory_hostname == ansible_play_batch | first

@@ -1,0 +1,3 @@
+---
+- name: Explain, or publish
+  ansible.builtin.import_tasks: apply.yml

@@ -1,0 +1,32 @@
+---
+- name: Size and validate the flavors
+  npuops.provision.npu_flavors:
+  register: npu_flavors_result
+
+- name: Publish them, and withdraw those that are gone
+  kubernetes.core.k8s:
+    definition: "{{ npu_flavors_result[item] }}"
+    state: "{{ 'present' if item == 'write' else 'absent' }}"
+    # A patch would keep what a flavor no longer has.
+    force: true
+    kubeconfig: "{{ npu_flavors_result.access.kubeconfig | default(omit, true) }}"
+    context: "{{ npu_flavors_result.access.context | default(omit, true) }}"
+  loop: [write, withdraw]
+  when: not ansible_check_mode and npu_flavors_result[item] | length > 0
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+
+- name: Hand the result to the caller
+  ansible.builtin.set_stats:
+    data:
+      npuops_flavors: "{{ npu_flavors_result.summary }}"
+    aggregate: false
+
+- name: Fail if a flavor was refused, or its pod failed
+  ansible.builtin.fail:
+    msg: "{{ npu_flavors_result.failures }}"
+  when: npu_flavors_result.failures | length > 0

@@ -1,0 +1,126 @@
+import pytest
+from ansible.errors import AnsibleFilterError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plugins.filter.flavor_workload import flavor_workload
+from plugins.plugin_utils import inputs
+from plugins.plugin_utils.cluster.state import quantity
+from plugins.plugin_utils.errors import InputError
+from plugins.plugin_utils.flavors import objects
+from plugins.plugin_utils.flavors.plan import Site, plan
+from tests.unit.builders import node
+from tests.unit.schemas import validate
+
+A910 = "huawei.com/Ascend910"
+
+
+def worker(name, cards=8, cpu="192", memory="1536Gi", key=A910, **labels):
+    return node(name, allocatable={key: str(cards), "cpu": cpu, "memory": memory}, labels=labels)
+
+
+def planned(*nodes, published=(), **variables):
+    stored = {
+        objects.identity(item): item | {"metadata": item["metadata"] | {"resourceVersion": "1"}} for item in published
+    }
+    return plan(
+        inputs.parse(variables),
+        Site(list(nodes), {"default", "kube-public", "team"}, stored, queues={"kueue", "volcano"}),
+    )
+
+
+def test_cpu_and_memory_scale_from_the_smallest_node():
+    catalog = planned(worker("a"), worker("b", cpu="96")).catalog
+    assert catalog["npu-4"]["resources"] == {"cpu": "36000m", "memory": "589824Mi", A910: "4"}
+
+
+@given(st.lists(st.tuples(st.integers(1, 16), st.integers(2, 256), st.integers(4, 2048)), min_size=1, max_size=4))
+def test_a_default_flavor_is_offered_only_if_one_node_holds_it_and_then_fits_each_such_node(sizes):
+    nodes = [worker(str(index), cards, str(cpu), f"{memory}Gi") for index, (cards, cpu, memory) in enumerate(sizes)]
+    result = planned(*nodes)
+    for count in (1, 2, 4):
+        able, entry = [item for item in nodes if item.count(A910) >= count], result.catalog[f"npu-{count}"]
+        assert ("resources" in entry) is bool(able)
+        for item in able:
+            assert all(
+                quantity(amount) <= quantity(item.allocatable[key]) for key, amount in entry["resources"].items()
+            )
+    again = planned(*nodes, published=result.write)
+    assert (again.write, again.withdraw, again.to_validate) == ([], [], [])
+
+
+def test_four_cards_on_two_nodes_make_no_npu_4():
+    result = planned(worker("a", 2), worker("b", 2))
+    assert result.refused["npu-4"].found == "the most on one Node is 2, of 4 in the cluster"
+    assert result.to_validate == ["npu-1", "npu-2"]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "flavor", "code"),
+    [
+        ([worker("a", **{"accelerator-type": "module"})], {"cards": 3}, "card-count"),
+        ([worker("a", key=f"{A910}-6c.1cpu.16g")], {"cards": 2, "resource": f"{A910}-6c.1cpu.16g"}, "card-count"),
+        ([worker("a"), worker("b", key="cambricon.com/mlu")], {"cards": 1}, "resource-key"),
+        ([worker("a")], {"cards": 1, "memory": "2Ti"}, "too-large"),
+        ([worker("a")], {"cards": 1, "regions": "north"}, "scope"),
+    ],
+)
+def test_refusals_change_nothing(nodes, flavor, code):
+    result = planned(*nodes, published=planned(worker("a")).write, npu_flavors=[{"name": "x", **flavor}])
+    assert (result.refused["x"].code, result.write, result.withdraw) == (code, [], [])
+
+
+def test_a_tenants_quotas_add_up_and_a_new_quota_needs_no_new_pod():
+    def flavors(quota):
+        return [{"name": f"x{cards}", "cards": cards, "tenants": {"team": quota}} for cards in (1, 2)]
+
+    result = planned(worker("a"), published=planned(worker("a"), npu_flavors=flavors(2)).write, npu_flavors=flavors(4))
+    assert [item["spec"]["hard"] for item in result.write if item["kind"] == "ResourceQuota"] == [
+        {f"requests.{A910}": "8"}
+    ]
+    assert result.to_validate == []
+
+
+def test_an_edit_by_hand_is_put_back():
+    published = planned(worker("a")).write
+    published[0]["template"]["spec"]["containers"][0]["resources"]["limits"][A910] = "8"
+    assert [item["metadata"]["name"] for item in planned(worker("a"), published=published).write] == ["npu-1"]
+
+
+@pytest.mark.parametrize("queues", ["kueue", "volcano"])
+def test_queues_are_valid_against_the_upstream_crds(shared, queues):
+    flavors = [{"name": "x", "cards": 2, "tenants": {"team": 4, "default": None}}]
+    custom = [
+        item
+        for item in planned(worker("a"), npu_flavors=flavors, npu_flavors_queues=queues).write
+        if item["apiVersion"] != "v1"
+    ]
+    assert len(custom) == {"kueue": 5, "volcano": 2}[queues]
+    for item in custom:
+        validate(item, shared)
+
+
+@pytest.mark.parametrize(
+    ("flavors", "message"),
+    [
+        ([{"name": "NPU_1", "cards": 1}], "did you mean npu-1?"),
+        ([{"name": "x", "card": 1}], "Did you mean cards?"),
+        ([{"name": "x", "cards": 1.5}], "whole number"),
+        ([{"name": "x", "cards": 1, "memory": 32}], "such as 32Gi"),
+        ([{"name": "x", "cards": 1, "selector": {"fast": True}}], "in quotes"),
+        ([{"name": "x", "cards": 1}] * 2, "declared twice"),
+    ],
+)
+def test_wrong_flavors(flavors, message):
+    with pytest.raises(InputError) as refusal:
+        inputs.parse({"npu_flavors": flavors})
+    assert message in str(refusal.value)
+
+
+def test_the_filter_refuses_the_guides_upper_case_name():
+    flavor = planned(worker("a")).catalog["npu-1"]
+    with pytest.raises(AnsibleFilterError, match="did you mean full-ascend-gpu-demo"):
+        flavor_workload(flavor, name="full-Ascend-gpu-demo", image="nginx:perl")
+    pod = flavor_workload(flavor, name="demo", image="nginx:perl", pull_secrets=["default-secret"])
+    assert pod["spec"]["containers"][0]["resources"]["limits"][A910] == "1"
+    assert pod["spec"]["imagePullSecrets"] == [{"name": "default-secret"}]
