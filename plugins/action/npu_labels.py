@@ -4,8 +4,11 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.cluster import marking
+from ..plugin_utils.cluster.client import preload
 from ..plugin_utils.model import Json
 from ..plugin_utils.plan.labels import Marks
+
+preload()
 
 
 class ActionModule(ProvisionAction):

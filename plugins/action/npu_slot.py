@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ..plugin_utils import versions
 from ..plugin_utils.action_base import ProvisionAction
-from ..plugin_utils.cluster.client import Kube
+from ..plugin_utils.cluster.client import Kube, preload
 from ..plugin_utils.cluster.read import read_budgets, read_node, read_pods, read_workloads
 from ..plugin_utils.cluster.state import Workload
 from ..plugin_utils.maintenance import drain, leases, withdrawal
@@ -23,6 +23,8 @@ from ..plugin_utils.plan.fleet import plan_target
 OWN_FAULTS = {"chip-count", "chip-health", "controller", "next-kernel", "driver-path"}
 REASON_LENGTH = 1000
 RECORDS = (PREFIX + "proof", PREFIX + "maintenance")
+
+preload()
 
 
 class ActionModule(ProvisionAction):

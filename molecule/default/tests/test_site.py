@@ -1,5 +1,6 @@
 """The tests of a scenario run in order, on one lab."""
 
+import platform
 import re
 
 import pytest
@@ -18,7 +19,7 @@ def test_check_mode_prints_each_bare_nodes_plan_and_changes_nothing(lab, play):
     for host, package in ZIPS.items():
         assert re.search(rf"Plan for {host} .*\n  1\. stage {package}", result.output)
     assert "the driver's owner is the operator, as every Node with a card is bare" in result.output
-    assert "but Alauda's guide does not list it" in result.output or "aarch64" in result.output
+    assert ("but Alauda's guide does not list it" in result.output) is (platform.machine() != "aarch64")
 
 
 def test_site_takes_bare_nodes_to_pods_and_leaves_the_other_machine_alone(lab, play):
@@ -97,6 +98,12 @@ def test_a_rerun_changes_nothing_and_makes_one_module_call_per_node(lab, play):
     assert result.changed == 0
     assert result.statuses == {"a910": "ready", "duo": "ready", "cpu": "no card"}
     assert re.findall(r"Using module file \S+/(\w+)\.py", result.output) == ["npu_facts"] * 3
+
+
+def test_npu_hosts_is_obeyed_from_the_inventory_too(lab, play):
+    play.host_vars = {node.name: {"npu_hosts": "duo"} for node in lab.nodes}
+    assert play("site.yml").statuses == {"duo": "ready"}
+    play.host_vars = {}
 
 
 def test_verify_runs_a_pod_and_reports_a_node_whose_cards_are_all_in_use(lab, play):

@@ -3,6 +3,7 @@ import hashlib
 import json
 import sys
 import zipfile
+from datetime import datetime
 
 import pytest
 
@@ -97,15 +98,21 @@ class TestHelm:
 
     def test_the_host_takes_over_only_after_the_operators_driver_is_off(self, lab, play):
         node = lab.add_node("a910")
-        play("site.yml", npu_operator_delivery="helm", npu_driver_owner="host", **PRIVATE)
+        play(
+            "upgrade.yml",
+            npu_operator_delivery="helm",
+            npu_driver_owner="host",
+            npu_driver_version="25.3.RC1",
+            **PRIVATE,
+        )
         gone = [
             entry
             for entry in lab.api_writes(everyone=True)
             if (entry["verb"], entry["name"]) == ("delete", "npu-driver")
         ]
-        cordon = [entry for entry in evidence.writes(lab) if entry["resource"] == "leases"][-2]
-        assert gone[0]["time"] < cordon["time"]
-        assert (len(node.calls("driver")), len(lab.node("duo").calls("driver"))) == (1, 1)
+        first_install = min(node.calls("driver")[0]["time"], lab.node("duo").calls("driver")[1]["time"])
+        assert datetime.fromisoformat(gone[0]["time"]).timestamp() < first_install
+        assert (len(node.calls("driver")), len(lab.node("duo").calls("driver"))) == (1, 2)
         assert evidence.allocatable(lab, node) == 8
 
     def test_uninstalling_removes_the_driver_that_the_operator_left(self, lab, play):

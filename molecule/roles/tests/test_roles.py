@@ -11,9 +11,10 @@ def nodes(lab):
 
 
 def test_npu_plan_only_plans(lab, play):
+    before = evidence.writes(lab)
     result = play.role("npu_plan", **VARIABLES)
     assert "install driver then firmware 25.5.0" in result.output
-    assert not evidence.writes(lab)[1:]
+    assert evidence.writes(lab) == before
     assert not lab.node("a910").testinfra().exists("gcc")
 
 

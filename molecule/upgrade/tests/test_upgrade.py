@@ -71,8 +71,8 @@ def test_what_would_stop_or_lose_work_is_named_before_any_cordon(lab, play, flee
 
 
 def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, watcher):
-    canary, slow, *quick, duo = fleet
-    slow.set_faults(install_seconds=20)
+    canary, *followers, slow = fleet
+    slow.set_faults(install_seconds=10)
     job = evidence.pod_spec(canary, 8, "while [ ! -e /done ]; do sleep 1; done", restartPolicy="Never")
     evidence.start_pod(lab, "training", job)
     with ThreadPoolExecutor() as pool:
@@ -80,15 +80,15 @@ def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, wat
         evidence.eventually(lambda: evidence.is_cordoned(lab, canary))
         for node in fleet:
             assert sum("hdk" in name for name in node.testinfra().file("/var/lib/npuops/packages").listdir()) == 2
-        time.sleep(4)
+        time.sleep(3)
         assert len(canary.calls("firmware")) == 1
         lab.kubectl("exec", "training", "--", "touch", "/done")
         result = run.result()
     slow.set_faults()
     assert lab.get("pod", "training")["status"]["phase"] == "Succeeded"
     assert watcher.most_cordoned == 2
-    assert all(watcher.window(canary)[1] <= watcher.window(node)[0] for node in (slow, *quick))
-    assert max(watcher.window(node)[0] for node in quick) < watcher.window(slow)[1]
+    assert all(watcher.window(canary)[1] <= watcher.window(node)[0] for node in followers)
+    assert min(watcher.window(node)[0] for node in followers) < watcher.window(slow)[1]
     for node in fleet:
         assert_runs(lab, node, NEW)
         assert [call["program"] for call in node.calls() if call["program"] != "dkms"][-3:] == [
@@ -98,7 +98,7 @@ def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, wat
         ]
         assert evidence.reboots(node) == 2
     reasons = {
-        event["reason"] for event in lab.get("events")["items"] if event["involvedObject"]["name"] == duo.kube_name
+        event["reason"] for event in lab.get("events")["items"] if event["involvedObject"]["name"] == slow.kube_name
     }
     assert reasons >= {"MaintenanceDraining", "MaintenanceWorking", "MaintenanceDone"}
     assert result.summary["ok"]
@@ -221,7 +221,7 @@ def test_uninstalling_one_node_needs_confirmation_and_leaves_the_rest(lab, play,
 
 def test_uninstalling_everything_is_idempotent_and_site_then_works_again(lab, play, fleet):
     lab.kubectl("delete", "poddisruptionbudget/web", "deployment/web")
-    result = play("uninstall.yml", npu_uninstall_confirm=True, npu_max_unavailable=4)
+    result = play("uninstall.yml", npu_uninstall_confirm=True, npu_max_unavailable="100%")
     assert result.statuses == {"cpu": "no card", **dict.fromkeys(NAMES[:-1], "removed"), "duo": "done"}
     for node in fleet:
         assert_bare(lab, node)

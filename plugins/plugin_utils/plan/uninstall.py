@@ -8,6 +8,7 @@ from ..model import PREFIX, Json, Plan, listing
 from ..observation import APT_KERNEL_PIN
 from . import mlu_plugin, olm
 from .context import Choices, Run, Target
+from .labels import attracts_operator
 from .node_plan import NodePlan
 from .window import plan_window
 
@@ -56,7 +57,8 @@ def plan_node(target: Target, run: Run) -> NodePlan:
 def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
     """The cluster's side goes with the last node that uses it."""
     result = Plan()
-    staying = [name for name, node in cluster.nodes.items() if PREFIX + "chip" in node.labels and name not in leaving]
+    served = (name for name, node in cluster.nodes.items() if PREFIX + "chip" in node.labels or attracts_operator(node))
+    staying = [name for name in served if name not in leaving]
     if staying:
         result.notes.append(f"the cluster's components stay, for {listing(staying)}")
         return result
