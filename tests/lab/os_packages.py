@@ -63,7 +63,8 @@ def _fill(folder, work):
     debs += [Package(f"linux-headers-{release}", files=_headers(release)) for release in kernels[:2]]
     _apt_repository(folder / "apt", work, debs)
 
-    base = [Package(name) for name in BASE_RPMS] + _kernel_rpms("kernel", RUNNING_KERNEL, {})
+    base = [Package(name, rpm_tags=("Provides: /bin/bash",) * (name == "bash")) for name in BASE_RPMS]
+    base += _kernel_rpms("kernel", RUNNING_KERNEL, {})
     rpms = [Package(RPM_NAMES.get(name, name), files=files) for name, files in tools.items()]
     rpms += [Package(name) for name in EMPTY_RPMS]
     plugin = {VERSIONLOCK: (rootfs.debian() / "usr" / VERSIONLOCK).read_text()}

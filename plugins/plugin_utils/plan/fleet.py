@@ -29,7 +29,7 @@ def plan_fleet(
     settings, disagreements = choosing.fleet_settings(hosts)
     matches = identity.match(hosts, cluster.nodes) if cluster.apis or cluster.namespaces else {}
     fleet = Fleet(settings, cluster, run, [host for host in hosts if host.hardware], matches, unobserved)
-    owner, reason = choosing.settled_owner(settings, cluster)
+    owner, reason = choosing.settled_owner(settings, cluster) if fleet.ascend else ("host", "")
     if not owner:
         obstacle = _obstacle_to_operator(fleet)
         owner, reason = (
