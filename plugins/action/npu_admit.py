@@ -9,7 +9,7 @@ from ..plugin_utils.cluster.state import record_annotation
 from ..plugin_utils.maintenance import withdrawal
 from ..plugin_utils.maintenance.ledger import claim_on
 from ..plugin_utils.model import Json, Problem
-from ..plugin_utils.plan import driver
+from ..plugin_utils.plan import reboot
 from ..plugin_utils.plan.cluster import policy_trouble
 
 # NFD looks at a node once a minute. A pod that is still failing after its first retries will not mend.
@@ -49,7 +49,7 @@ class ActionModule(ProvisionAction):
         pull_secrets.share(self.kube, self.choices)
         workloads = [item for item in read_workloads(self.kube) if item.component == "driver"]
         here = [pod for pod in read_pods(self.kube, self.progress.node) if pods.belongs_to(pod, workloads)]
-        if any(map(pods.is_ready, here)) or driver.asks_for_approval(self.node()):
+        if any(map(pods.is_ready, here)) or reboot.asks_for_approval(self.node()):
             return []
         if not here:
             fix = "check the Node's taints, and the operator's log"

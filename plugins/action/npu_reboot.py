@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.model import Failure, Json, Pending, Problem
-from ..plugin_utils.plan import driver
+from ..plugin_utils.plan import reboot
 from ..plugin_utils.plan.rollout import APPROVAL
 
 
@@ -19,8 +19,8 @@ class ActionModule(ProvisionAction):
         if seen.facts["driver"]["unfinished"] and not self.fleet.run.uninstalling:
             found = "the installer has not finished, and the connection to it was lost"
             raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))
-        needed = driver.must_reboot(seen, node) or (self.progress.plan.flashes and bool(seen.driver.dormant_firmware))
-        kernel = driver.kernel_to_build_for(seen) if needed and not self.fleet.run.uninstalling else ""
+        needed = reboot.must_reboot(seen, node) or (self.progress.plan.flashes and bool(seen.driver.dormant_firmware))
+        kernel = reboot.kernel_to_build_for(seen) if needed and not self.fleet.run.uninstalling else ""
         if kernel and not seen.facts["driver"]["dkms"]:
             fix = f"make {seen.facts['kernel']['running']} the default kernel, and run again"
             raise Failure(
@@ -31,7 +31,7 @@ class ActionModule(ProvisionAction):
             raise Pending(Problem("controller", "this machine runs Ansible and must reboot", "a reboot by you", fix))
         self.progress.rebooted |= needed
         self.save_progress()
-        by_operator = driver.asks_for_approval(node)
+        by_operator = reboot.asks_for_approval(node)
         return {
             "by": "operator" if by_operator else "us" if needed else "",
             "kernel": kernel,

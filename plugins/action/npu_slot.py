@@ -15,7 +15,7 @@ from ..plugin_utils.maintenance.leases import Lease
 from ..plugin_utils.maintenance.ledger import Ledger, NodeLedger, RunLedger
 from ..plugin_utils.maintenance.queue import Later, Queue
 from ..plugin_utils.model import PREFIX, Failure, Json, Pending, Problem
-from ..plugin_utils.plan import driver, labels
+from ..plugin_utils.plan import labels, reboot
 from ..plugin_utils.plan.context import Target
 from ..plugin_utils.plan.fleet import plan_target
 
@@ -102,7 +102,7 @@ class ActionModule(ProvisionAction):
         return bool(node)
 
     def _operators_turn(self) -> list[Problem]:
-        if driver.asks_for_approval(self.node()) or versions.same(
+        if reboot.asks_for_approval(self.node()) or versions.same(
             self.observe_again().driver.running, self.progress.plan.version
         ):
             return []

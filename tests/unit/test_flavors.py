@@ -49,6 +49,14 @@ def test_a_default_flavor_is_offered_only_if_one_node_holds_it_and_then_fits_eac
     assert (again.write, again.withdraw, again.to_validate) == ([], [], [])
 
 
+def test_storage_is_requested_where_a_node_has_it():
+    roomy = worker("a")
+    roomy.allocatable["ephemeral-storage"] = "500Gi"
+    flavors = [{"name": "x", "cards": 1, "storage": "200Gi"}]
+    assert planned(roomy, npu_flavors=flavors).catalog["x"]["resources"]["ephemeral-storage"] == "200Gi"
+    assert planned(worker("b"), npu_flavors=flavors).refused["x"].code == "too-large"
+
+
 def test_four_cards_on_two_nodes_make_no_npu_4():
     result = planned(worker("a", 2), worker("b", 2))
     assert result.refused["npu-4"].found == "the most on one Node is 2, of 4 in the cluster"

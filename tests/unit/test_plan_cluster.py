@@ -5,7 +5,7 @@ import pytest
 from plugins.plugin_utils.cluster import milestones
 from plugins.plugin_utils.cluster.state import HelmRelease
 from plugins.plugin_utils.plan import cluster as cluster_side
-from plugins.plugin_utils.plan import labels, olm
+from plugins.plugin_utils.plan import driver_image, labels
 from tests.unit.builders import TOOLS, cluster, codes, host, installed, manifest, node, plan, policy, working, workload
 from tests.unit.schemas import validate
 
@@ -151,7 +151,7 @@ def test_the_image_based_driver_needs_no_zip_and_is_whitelisted():
     assert not result.nodes["a"].steps.keys() & {"packages", "os_packages", "accounts"}
     image = "registry.example.com/mlops/ascend-driver:25.5.0-910b-6.6.0-145.0.4.135-oe2403sp3"
     assert result.cluster.arguments()["whitelist"]["images"] == [image]
-    assert olm.driver_image_tag("25.5.0", "910b", host("a").facts) == ""
+    assert driver_image.driver_image_tag("25.5.0", "910b", host("a").facts) == ""
 
 
 def test_helm_sets_every_switch_and_leaves_nfd_and_volcano_alone():

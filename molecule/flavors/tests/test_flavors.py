@@ -9,7 +9,7 @@ from tests.lab.process import LabError
 A910 = "huawei.com/Ascend910"
 ZONE = "topology.kubernetes.io/zone"
 OWN = [
-    {"name": "train-2", "cards": "2", "resource": A910, "storage": "10Mi", "zones": ["a"], "tenants": {"team": 2}},
+    {"name": "train-2", "cards": "2", "resource": A910, "zones": ["a"], "tenants": {"team": 2}},
     {
         "name": "infer-1",
         "cards": 1,
@@ -164,10 +164,15 @@ def test_why_a_pod_stays_pending(lab, play, awkward_nodes, code, limits, selecto
 
 
 @pytest.mark.parametrize(
-    ("queues", "kinds"), [("kueue", "clusterqueues,localqueues,resourceflavors"), ("volcano", "queues")]
+    ("queues", "kinds"),
+    [("kueue", "clusterqueues,localqueues,resourceflavors"), ("volcano", "queues.scheduling.volcano.sh")],
 )
 def test_queues_are_accepted_by_the_upstream_crds(lab, play, queues, kinds):
-    files = [path for kind in kinds.split(",") for path in (evidence.SHARED / "crds").glob(f"*{queues}*_{kind}.yaml")]
+    files = [
+        path
+        for kind in kinds.split(",")
+        for path in (evidence.SHARED / "crds").glob(f"*{queues}*_{kind.partition('.')[0]}.yaml")
+    ]
     if not files:
         pytest.skip("no ../shared beside this checkout")
     assert "no-queues" in publish(play, ok=False, npu_flavors_queues=queues).output

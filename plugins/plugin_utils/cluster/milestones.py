@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..model import Problem
-from ..plan import charts, form, olm
 from ..plan import cluster as cluster_side
+from ..plan import form, nfd, olm
 from ..plan.context import Choices
 from .state import Cluster, query
 
@@ -23,14 +23,14 @@ def _catalog(choices: Choices, cluster: Cluster) -> list[Problem]:
 
 def _nfd_offer(choices: Choices, cluster: Cluster) -> list[Problem]:
     fix = "check the upload, or name the plugin's module in npu_nfd_module"
-    offered = charts.nfd_modules(choices.settings, cluster)
+    offered = nfd.nfd_modules(choices.settings, cluster)
     return [] if offered else [Problem("no-nfd", "ACP offers no NFD plugin yet", "its ModuleConfig", fix)]
 
 
 def _nfd(choices: Choices, cluster: Cluster) -> list[Problem]:
-    phases = query("[].phase", charts.nfd_modules(choices.settings, cluster, "installed"))
+    phases = query("[].phase", nfd.nfd_modules(choices.settings, cluster, "installed"))
     found = "no NFD worker that takes rules" + "".join(f"; its plugin is {phase}" for phase in phases)
-    return [] if charts.has_nfd(cluster) else [Problem("no-nfd", found, "NFD", "look at its pods and events")]
+    return [] if nfd.has_nfd(cluster) else [Problem("no-nfd", found, "NFD", "look at its pods and events")]
 
 
 def _install_plan(choices: Choices, cluster: Cluster) -> list[Problem]:

@@ -9,7 +9,7 @@ from ..cluster.state import Cluster
 from ..model import Problem, listing
 from ..observation import Observation
 from ..settings import FleetSettings
-from . import charts, form, olm
+from . import form, mindcluster, olm
 from .cluster import is_somebody_elses
 from .context import Choices
 
@@ -86,7 +86,7 @@ def choose(
         operator_version,
         driver_version=next(filter(None, [version, *commonest]), "") if by_operator else "",
         prebuilt_driver=by_operator and olm.has_prebuilt_driver(operator_version),
-        mindcluster_version=charts.mindcluster_version(settings, cluster, upgrading)
+        mindcluster_version=mindcluster.mindcluster_version(settings, cluster, upgrading)
         if settings.operator_delivery == "mindcluster"
         else "",
         ascend=bool(hosts),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import datafile
 from ..cluster.state import Cluster, Workload, is_ours, query
 from ..model import OURS, Json, Plan, Problem, listing
-from . import charts, form, labels, olm
+from . import charts, driver_image, form, labels, mindcluster, nfd, olm
 from .context import Choices, Run
 
 SERVICE_MONITOR = "npu-exporter-servicemonitor"
@@ -49,20 +49,20 @@ def plan(choices: Choices, cluster: Cluster, run: Run, driver_tags: set[str]) ->
         _check_components(choices, cluster, result)
         _check_masters(choices, cluster, result)
     if settings.has_operator:
-        nfd = charts.plan_nfd(settings, cluster, run)
-        needs_upload = "nfd_plugin" in nfd.steps and not charts.nfd_modules(settings, cluster)
+        discovery = nfd.plan_nfd(settings, cluster, run)
+        needs_upload = "nfd_plugin" in discovery.steps and not nfd.nfd_modules(settings, cluster)
         operator = (
             olm.plan(choices, cluster, run, needs_upload)
             if delivery == "olm"
             else charts.plan_openfuyao(choices, cluster, run)
         )
         result.steps |= {name: step for name, step in operator.steps.items() if name == "upload"}
-        for part in (nfd, olm.plan_whitelist(choices, cluster, driver_tags), operator):
+        for part in (discovery, driver_image.plan_whitelist(choices, cluster, driver_tags), operator):
             result.merge(part)
         if result.steps or form.ineffective(choices, cluster.policy) or driver_pods_linger(choices, cluster):
             result.add("confirm", "confirm each switch in the NPUClusterPolicy")
     elif delivery == "mindcluster":
-        result.merge(charts.plan_mindcluster(choices, cluster, run))
+        result.merge(mindcluster.plan_mindcluster(choices, cluster, run))
     if choices.runtime_owner == "host" and not cluster.runtime_class:
         runtime_class = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "ascend"}
         definition = {**runtime_class, "metadata": {"name": "ascend", "labels": OURS}}

@@ -12,7 +12,7 @@ from ..model import Plan, Problem, listing
 from ..observation import Observation, Unobserved
 from ..vendors import registry
 from . import choices as choosing
-from . import labels, olm, rollout, uninstall
+from . import driver_image, labels, rollout, uninstall
 from .context import Run, Target
 from .fleet_cluster import plan_cluster
 from .fleet_plan import Fleet, FleetPlan
@@ -101,7 +101,9 @@ def _plan_nodes(fleet: Fleet, owner: str, run: Run) -> FleetPlan:
             and "operator_driver" in node_plan.steps
             and "ImageWhiteList" in fleet.cluster.apis
         ):
-            tag = host.settings.driver_image_tag or olm.driver_image_tag(node_plan.version, host.cards.chip, host.facts)
+            tag = host.settings.driver_image_tag or driver_image.driver_image_tag(
+                node_plan.version, host.cards.chip, host.facts
+            )
             if not tag:
                 found = (
                     f"Alauda publishes no rule for the driver image's tag on kernel {host.facts['kernel']['running']}"

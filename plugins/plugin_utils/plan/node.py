@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import driver_status, proof
 from ..model import Plan
-from . import ascend, cambricon, driver, packages, prereqs, runtime
+from . import ascend, cambricon, driver, packages, prereqs, reboot, runtime
 from .context import Part, Run, Target
 from .node_plan import NodePlan, check_consent
 from .window import DISRUPTIVE, plan_window
@@ -51,7 +51,7 @@ def plan_node(target: Target, run: Run) -> NodePlan:
 
 def _host_parts(target: Target) -> dict[str, Part]:
     parts = {"driver": driver.plan(target), **PLANNERS[target.seen.cards.vendor].parts(target)}
-    parts["reboot"] = driver.plan_reboot(target, installing=bool(parts["driver"].steps))
+    parts["reboot"] = reboot.plan_reboot(target, installing=bool(parts["driver"].steps))
     return {"prereqs": prereqs.plan(target, {step for part in parts.values() for step in part.steps}), **parts}
 
 

@@ -8,7 +8,7 @@ from .. import datafile
 from ..model import Json, listing
 from ..observation import APT_KERNEL_PIN, LIBC_KERNEL_HEADER, LOG_ROOT, MINDCLUSTER_ACCOUNT, VNPU_CONFIG, Observation
 from .context import Part, Target
-from .driver import kernel_to_build_for
+from .reboot import kernel_to_build_for
 
 # MindCluster expects 1000. Where a login user has it, a fixed second choice keeps such nodes alike.
 DRIVER_IDS = (1000, *range(1900, 2000))
