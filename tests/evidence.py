@@ -31,11 +31,11 @@ def nothing_changes(lab, nodes=None, cluster=True):
 
     def state():
         engines = "systemctl show containerd docker --property=InvocationID"
-        on_nodes = {node.name: (fingerprint(node), node.calls(), node.sh(engines)) for node in nodes or lab.nodes}
-        return on_nodes, writes(lab) if cluster else None
+        return {node.name: (fingerprint(node), node.calls(), node.sh(engines)) for node in nodes or lab.nodes}
 
-    before = state()
+    before, written = state(), len(writes(lab)) if cluster else 0
     yield
+    assert not cluster or writes(lab)[written:] == []
     assert state() == before
 
 

@@ -12,7 +12,7 @@ provisioner:
     create: ${MOLECULE_PROJECT_DIRECTORY}/molecule/resources/create.yml
     destroy: ${MOLECULE_PROJECT_DIRECTORY}/molecule/resources/destroy.yml
 scenario:
-  test_sequence: [create, verify, destroy]
+  test_sequence: [destroy, create, verify, destroy]
 verifier:
   name: testinfra
   options:

@@ -90,4 +90,5 @@ class Lease:
                     except KubeError as error:
                         if not error.passing:
                             return
-        self.give_back()
+        if self._kube.get(f"{PATH}/{self._name}").get("metadata", {}).get("uid") == self.uid:
+            self.give_back()
