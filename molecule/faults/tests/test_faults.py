@@ -82,6 +82,7 @@ def fleet_run(lab, play):
         "a910-2": {"npu_packages_source": f"{lab.mirror_url}/damaged"},
         "a910-3": {"npu_releases": [{**other, "arch": platform.machine()}]},
         "a910-4": {"npu_driver_version": "25.5.9"},
+        "a910-7": {"npu_verify_timeout": 10},
     }
     lab.node("a910-5").sh(
         r"printf 'Package: linux-headers-*\nPin: release *\nPin-Priority: -1\n' > /etc/apt/preferences.d/gone"
@@ -91,7 +92,7 @@ def fleet_run(lab, play):
     lab.node("duo-2").set_faults(alarm_chip=1)
     lab.add_node("a910-8").stop()
     with evidence.nothing_changes(lab, [lab.node(name) for name in BLOCKED], cluster=False):
-        return play("site.yml", ok=False, npu_verify_timeout=25, npu_cluster_timeout=10, **OPERATOR)
+        return play("site.yml", ok=False, npu_cluster_timeout=10, **OPERATOR)
 
 
 @pytest.mark.parametrize(
