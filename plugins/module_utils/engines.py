@@ -111,15 +111,10 @@ def reconfigure(engine: Json, edit: Json, timeout: int) -> Json:
         save_state("engine", state)
     owned = load_state("owned")
     if not edit["remove"]:
-        claim(
-            "engine",
-            {
-                "kind": engine["kind"],
-                "backup": state["backup"],
-                **owned.get("engine", {}),
-                "wrote": digest(edit["text"]),
-            },
-        )
+        earlier = owned.get("engine", {})
+        # Once somebody else has edited the file, the first backup no longer holds all that is theirs.
+        wrote = digest(edit["text"]) if earlier.get("wrote", edit["replaces"]) == edit["replaces"] else ""
+        claim("engine", {"kind": engine["kind"], "backup": state["backup"], **earlier, "wrote": wrote})
     _write(path, edit["text"].encode())
     if edit["remove"] and owned["engine"]["wrote"] == edit["replaces"]:
         # Nobody has touched it since, so it goes back to exactly what it was.
