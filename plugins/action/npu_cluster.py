@@ -79,11 +79,7 @@ class ActionModule(ProvisionAction):
         def health(cluster: Cluster) -> list[Problem]:
             return cluster_side.health(self.choices, cluster, bool(working))
 
-        rotated = (
-            not self.fleet.run.verify_only
-            and bool(self.choices.settings.image_pull_secrets)
-            and pull_secrets.share(self.kube, self.choices)
-        )
+        rotated = not self.fleet.run.verify_only and pull_secrets.share(self.kube, self.choices)
         if (
             self.fleet.plan.steps
             or self.fleet.afterwards.steps

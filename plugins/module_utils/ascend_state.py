@@ -52,7 +52,7 @@ def observe(processes: dict[str, str]) -> Json:
         "dkms": "davinci_ascend/1.0" if Path("/usr/src/davinci_ascend-1.0").is_dir() else "",
         "untrusted_paths": [reason for reason in map(why_untrusted, _library_folders(root)) if reason],
         "holders": card_holders(processes) if loaded else [],
-        **(_ask_npu_smi(root) if version or loaded else {"smi": "", "smi_path": "", "boards": []}),
+        **(_ask_npu_smi(root) if version or loaded else {"smi": "", "boards": []}),
     }
 
 
@@ -75,4 +75,4 @@ def _ask_npu_smi(root: Path) -> Json:
     cards = re.findall(r"NPU ID\s*:\s*(\d+)", smi("-l").text) if info.code == 0 else []
     with ThreadPoolExecutor(4) as pool:
         boards = list(pool.map(lambda card: smi("-t", "board", "-i", card).text, cards))
-    return {"smi": info.text, "smi_path": program, "boards": boards}
+    return {"smi": info.text, "boards": boards}

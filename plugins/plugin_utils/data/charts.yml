@@ -33,11 +33,11 @@ ascend_operator_without_volcano: >-
   ascend-operator --kubeApiQps=800 --kubeApiBurst=800 --enableGangScheduling=false
   --logFile=/var/log/mindx-dl/ascend-operator/ascend-operator.log --logLevel=0
   --enable-healthz=true --healthz-address=11252
-# What Baidu CCE's guide expects to run: namespace, name, and whether it follows the nodes with cards.
+# What Baidu CCE's guide expects to run.
 managed:
   - {namespace: volcano-system, name: volcano-controllers}
   - {namespace: volcano-system, name: volcano-scheduler}
   - {namespace: volcano-system, name: volcano-node-controllers}
-  - {namespace: kube-system, name: ascend-device-plugin-daemonset, per_node: true}
-  - {namespace: kube-system, name: npu-exporter, per_node: true}
+  - {namespace: kube-system, name: ascend-device-plugin-daemonset}
+  - {namespace: kube-system, name: npu-exporter}
   - {namespace: mindx-dl, name: ascend-operator-manager}

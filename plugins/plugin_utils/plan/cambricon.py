@@ -35,10 +35,15 @@ def parts(target: Target) -> dict[str, Part]:
         or (recorded or plain) != {"smlu": smlu, "profiles": profiles}
         or served_as not in (None, configuration(settings))
     ):
-        commands = datafile.load("cambricon")["commands"] | settings.mlu_commands
-        summary = f"put the cards in mode {configuration(settings)}, now and at each boot"
-        part.add("mlu_mode", summary, smlu=smlu, profiles=profiles, commands=commands, timeout=settings.install_timeout)
+        add_mode_step(
+            part, settings, f"put the cards in mode {configuration(settings)}, now and at each boot", smlu, profiles
+        )
     return {"mode": part}
+
+
+def add_mode_step(plan: Plan, settings: Settings, summary: str, smlu: bool, profiles: list[int]) -> None:
+    commands = datafile.load("cambricon")["commands"] | settings.mlu_commands
+    plan.add("mlu_mode", summary, smlu=smlu, profiles=profiles, commands=commands, timeout=settings.install_timeout)
 
 
 def _check_mode(target: Target, part: Part) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from .. import datafile
 from ..cluster.state import Cluster, is_ours
 from ..model import PREFIX, Json, Plan, listing
 from ..observation import APT_KERNEL_PIN
-from . import mlu_plugin, olm
+from . import cambricon, mlu_plugin, olm
 from .context import Choices, Run, Target
 from .labels import attracts_operator
 from .node_plan import NodePlan
@@ -26,15 +25,7 @@ def plan_node(target: Target, run: Run) -> NodePlan:
         result.notes.append(f"driver {seen.driver.installed} stays, as we did not install it")
     mode = owned.get("mlu_mode", {})
     if any(mode.values()) and driver["loaded"]:
-        commands = datafile.load("cambricon")["commands"] | seen.settings.mlu_commands
-        result.add(
-            "mlu_mode",
-            "take the cards out of their mode",
-            smlu=False,
-            profiles=[],
-            commands=commands,
-            timeout=seen.settings.install_timeout,
-        )
+        cambricon.add_mode_step(result, seen.settings, "take the cards out of their mode", smlu=False, profiles=[])
     if "engine" in owned:
         result.add(
             "unconfigure", f"take the handler ascend out of {owned['engine']['kind']}", engine=owned["engine"]["kind"]
