@@ -23,6 +23,8 @@ build_ignore:
   - Makefile
   - molecule
   - pyproject.toml
+  - report
   - requirements-dev.txt
+  - roce-addresses.json
   - tests
   - tools

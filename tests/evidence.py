@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import platform
 import time
 from pathlib import Path
 
@@ -26,17 +27,30 @@ def writes(lab):
 
 
 @contextlib.contextmanager
-def nothing_changes(lab, nodes=None, cluster=True):
+def nothing_changes(lab, nodes=None, cluster=True, ignoring=None):
     """No file, installer call, restart or boot on these nodes, and no write to the cluster."""
 
     def state():
         engines = "systemctl show containerd docker --property=InvocationID"
-        return {node.name: (fingerprint(node), node.calls(), node.sh(engines)) for node in nodes or lab.nodes}
+        return {
+            node.name: (
+                fingerprint(node),
+                [call for call in node.calls() if call["program"] != ignoring],
+                node.sh(engines),
+            )
+            for node in nodes or lab.nodes
+        }
 
     before, written = state(), len(writes(lab)) if cluster else 0
     yield
     assert not cluster or writes(lab)[written:] == []
     assert state() == before
+
+
+def install_by_hand(lab, node):
+    (package,) = lab.packages_dir.glob(f"*{node.profile.chip}-npu_25.5.0_linux-{platform.machine()[:3]}*.zip")
+    (node.root / "root" / package.name).write_bytes(package.read_bytes())
+    node.sh(f"/opt/lab/host/bin/install-by-hand /root/{package.name}")
 
 
 def npu_smi(node, arguments="info", root="/usr/local/Ascend"):

@@ -33,7 +33,7 @@ class Result:
 
     @property
     def summary(self):
-        return self.stats["npuops"]
+        return self.stats.get("npuops_network") or self.stats["npuops"]
 
     @property
     def stats(self):

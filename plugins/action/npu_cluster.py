@@ -49,7 +49,7 @@ class ActionModule(ProvisionAction):
         steps = plan.arguments()
         for release in steps.get("charts", {}).get("releases", []):
             release["chart"] = self._from_zip(release["chart"]) if release["from_zip"] else release["chart"]
-        access = {"kubeconfig": settings.kubeconfig, "context": settings.kube_context}
+        access = settings.access
         platform = {"kubeconfig": settings.global_kubeconfig, "context": ""} if settings.global_kubeconfig else access
         return {"steps": steps, "access": access, "platform_access": platform}
 

@@ -40,7 +40,7 @@ class ActionModule(ProvisionAction):
             "changed": check_mode and bool(result.write or result.withdraw),
             "write": result.write if publish else [],
             "withdraw": result.withdraw if publish else [],
-            "access": {"kubeconfig": settings.fleet.kubeconfig, "context": settings.fleet.kube_context},
+            "access": settings.fleet.access,
             "summary": {
                 "flavors": result.catalog,
                 "checklist": checklist.checks(result, trials),

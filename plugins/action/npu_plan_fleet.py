@@ -12,8 +12,9 @@ from ..plugin_utils.cluster import rights
 from ..plugin_utils.cluster.client import Kube
 from ..plugin_utils.cluster.read import read_budgets, read_cluster, read_nodes, read_occupants
 from ..plugin_utils.cluster.state import Cluster
-from ..plugin_utils.errors import ProvisionError
+from ..plugin_utils.errors import InputError, ProvisionError
 from ..plugin_utils.model import OURS, Json, Plan, Problem
+from ..plugin_utils.monitoring import dashboards
 from ..plugin_utils.observation import Observation, Unobserved
 from ..plugin_utils.plan.choices import fleet_settings
 from ..plugin_utils.plan.context import SCOPES, Run
@@ -41,7 +42,7 @@ class ActionModule(ProvisionAction):
             self.store.put("fleet", fleet)
             for item in unobserved:
                 self.store.put(f"run {item.host}", NodeRun(item.host, NodePlan(problems=[item.problem])))
-            return {"questions": [], "steps": [], "afterwards": [], "touches_cluster": False}
+            return {"questions": [], "steps": [], "afterwards": [], "touches_cluster": False, "monitors": False}
         settings, _ = fleet_settings(hosts)
         if arguments["again"]:
             fleet.run = self.fleet.run
@@ -49,22 +50,29 @@ class ActionModule(ProvisionAction):
         else:
             fleet.run = self._describe_run(fleet, settings)
             cluster, problems = self._read(settings)
+            try:
+                fleet.run = replace(fleet.run, dashboards=dashboards.read_all(settings.dashboards))
+            except InputError as error:
+                problems += as_problems(error)
         plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
         if (
             cluster.namespaces
-            and not arguments["again"]
+            and not (arguments["again"] or fleet.run.reads_only)
             and self._look_closer(settings, plan, cluster, problems, fleet.run)
         ):
             plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
         self.store.put("cluster", (cluster, problems))
         self._keep(fleet, plan, hosts, cluster)
+        if fleet.run.reads_only:
+            return {}
         questions = [host.host for host in hosts if preflight.questions(host, plan.nodes[host.host])]
         if not questions:
             show(summary.describe(f"Plan for the fleet ({settings.operator_delivery})", plan.cluster))
             if plan.afterwards.steps:
                 show(summary.describe("After the nodes", Plan(plan.afterwards.steps)))
+        exports = bool(settings.dashboard_dir and settings.has_cluster and "monitoring" in fleet.run.parts)
         changed = self._task.check_mode and not questions and bool(plan.cluster.arguments())
-        touches_cluster = bool(plan.cluster.arguments()) or any(
+        touches_cluster = bool(plan.cluster.arguments().keys() - {"monitoring"}) or any(
             "labels" in item.arguments() for item in plan.nodes.values()
         )
         return {
@@ -72,6 +80,7 @@ class ActionModule(ProvisionAction):
             "steps": list(plan.cluster.arguments()),
             "afterwards": list(plan.afterwards.steps),
             "touches_cluster": touches_cluster,
+            "monitors": "monitoring" in plan.cluster.arguments() or (exports and not plan.cluster.problems),
             "changed": changed,
         }
 

@@ -6,12 +6,11 @@ from typing import Any, ClassVar
 
 from ..plugin_utils import versions
 from ..plugin_utils.action_base import ProvisionAction
-from ..plugin_utils.cluster.client import Kube, preload
+from ..plugin_utils.cluster.client import preload
 from ..plugin_utils.cluster.read import read_budgets, read_node, read_pods, read_workloads
 from ..plugin_utils.cluster.state import Workload
 from ..plugin_utils.maintenance import drain, leases, withdrawal
 from ..plugin_utils.maintenance.budget import Claim
-from ..plugin_utils.maintenance.leases import Lease
 from ..plugin_utils.maintenance.ledger import Ledger, NodeLedger, RunLedger
 from ..plugin_utils.maintenance.queue import Later, Queue
 from ..plugin_utils.model import PREFIX, Failure, Json, Pending, Problem
@@ -44,7 +43,7 @@ class ActionModule(ProvisionAction):
     def act(self, **arguments: Any) -> Json:
         if arguments["state"] == "released":
             return {"changed": self._release()}
-        if self.progress.node and not self.store.get(f"lease {self.host}"):
+        if self.progress.node and not self.holds_lease(leases.of_node(self.progress.node)):
             self._become_the_nodes_run()
         try:
             changed = "maintenance" in self.progress.plan.steps and self._hold()
@@ -53,14 +52,7 @@ class ActionModule(ProvisionAction):
         return {"later": False, "changed": changed}
 
     def _become_the_nodes_run(self) -> None:
-        lease, settings = Lease(self.kube, leases.of_node(self.progress.node)), self.choices.settings
-        self.waiter.until("another run to leave this node", lease.take, self.seen.settings.slot_timeout, error=Pending)
-        self.store.put(f"lease {self.host}", lease.uid)
-        lease.keep_alive(
-            lambda: Kube(settings.kubeconfig, settings.kube_context),
-            self.playbook_pid,
-            lambda: self.store.get(f"lease {self.host}", lease.uid) == lease.uid,
-        )
+        self.take_lease(leases.of_node(self.progress.node), self.seen.settings.slot_timeout)
         node = read_node(self.kube, self.progress.node)
         if any(node.annotations.get(key) != self.progress.records.get(key) for key in RECORDS):
             # Another run has been here since the plan was made, and may have done our work.
@@ -137,14 +129,12 @@ class ActionModule(ProvisionAction):
         return withdrawal.clear(self.kube, running, daemons, self.observe_again().facts["driver"]["holders"])
 
     def _release(self) -> bool:
-        progress, lease = self.progress, self.store.get(f"lease {self.host}")
+        progress, lease = self.progress, leases.of_node(self.progress.node)
         # Without the Lease, a claim on the Node is another run's.
-        claim = self.ledger.own(progress.node or self.host) if lease or not progress.node else None
+        claim = self.ledger.own(progress.node or self.host) if self.holds_lease(lease) or not progress.node else None
         if claim:
             self._settle(claim)
-        if lease:
-            self.store.put(f"lease {self.host}", "")
-            Lease(self.kube, leases.of_node(progress.node), lease).give_back()
+        self.give_back_lease(lease)
         return bool(claim and progress.node)
 
     def _settle(self, claim: Claim) -> None:

@@ -47,10 +47,7 @@ class ActionModule(ProvisionAction):
         except Failure as failure:
             return failure.problems
         problems = driver_status.problems(seen.driver, seen.cards, self.progress.plan.version)
-        if self.progress.plan.flashes and seen.driver.dormant_firmware:
-            found, fix = f"the cards run firmware {seen.driver.firmware}", "power-cycle the server, and run again"
-            problems.append(Problem("firmware-version", found, f"the flashed {seen.driver.dormant_firmware}", fix))
-        return problems
+        return problems + driver_status.firmware_problems(seen.driver) * self.progress.plan.flashes
 
     def _node_problems(self) -> list[Problem]:
         node, seen = read_node(self.kube, self.progress.node), self.seen

@@ -52,7 +52,7 @@ def observe(processes: dict[str, str]) -> Json:
         "dkms": "davinci_ascend/1.0" if Path("/usr/src/davinci_ascend-1.0").is_dir() else "",
         "untrusted_paths": [reason for reason in map(why_untrusted, _library_folders(root)) if reason],
         "holders": card_holders(processes) if loaded else [],
-        **(_ask_npu_smi(root) if version or loaded else {"smi": "", "boards": []}),
+        **(_ask_npu_smi() if version or loaded else {"smi": "", "boards": []}),
     }
 
 
@@ -62,14 +62,18 @@ def _library_folders(root: Path) -> list[Path]:
     return [folder, *folder.parents]
 
 
-def _ask_npu_smi(root: Path) -> Json:
+def run_tool(name: str, arguments: list[str], seconds: int = SMI_SECONDS) -> Output:
+    root = driver_root()
     # A bad bind mount can leave a folder in place of the program.
-    places = (Path("/usr/local/sbin/npu-smi"), Path("/usr/local/bin/npu-smi"), root / "driver/tools/npu-smi")
-    program = next((str(place) for place in places if place.is_file()), "npu-smi")
-    libraries = os.pathsep.join(str(root / "driver/lib64" / name) for name in ("", "common", "driver"))
+    places = (Path("/usr/local/sbin", name), Path("/usr/local/bin", name), root / "driver/tools" / name)
+    program = next((str(place) for place in places if place.is_file()), name)
+    libraries = os.pathsep.join(str(root / "driver/lib64" / folder) for folder in ("", "common", "driver"))
+    return run([program, *arguments], seconds, {"LD_LIBRARY_PATH": libraries})
 
+
+def _ask_npu_smi() -> Json:
     def smi(*arguments: str) -> Output:
-        return run([program, "info", *arguments], SMI_SECONDS, {"LD_LIBRARY_PATH": libraries})
+        return run_tool("npu-smi", ["info", *arguments])
 
     info = smi()
     cards = re.findall(r"NPU ID\s*:\s*(\d+)", smi("-l").text) if info.code == 0 else []

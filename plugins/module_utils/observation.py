@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from . import ascend_state, cambricon_state, engines, kernels, machine, mindio, os_packages, package_store
+from . import ascend_state, cambricon_state, engines, kernels, machine, mindio, os_packages, package_store, roce
 from .host import REBOOT_REQUEST, STATE_DIR, Json, load_state, read, which
 
 KUBELETS = {"kubelet", "k3s", "k3s-server", "k3s-agent", "rke2"}
@@ -43,9 +43,14 @@ def observe(request: Json) -> Json:
         "containers": _containers(running) if request["containers"] and not kubelet else [],
         "packages": package_store.observe(request["stage_dirs"]),
         "mindio": mindio.observe(request["mindio_python"]) if request["mindio_python"] else {},
+        "roce": roce.observe() if request["roce"] and driver["loaded"] and _has_ports(facts["pci"]) else {},
         "proof": load_state("proof"),
         "owned": load_state("owned"),
     }
+
+
+def _has_ports(pci: list[dict[str, str]]) -> bool:
+    return any(item["device"] in roce.PCI_DEVICES for item in pci)
 
 
 def _public(engine: Json, with_config: bool) -> Json:

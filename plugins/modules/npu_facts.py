@@ -53,6 +53,10 @@ options:
     description: List the running containers, where no kubelet runs.
     type: bool
     default: false
+  roce:
+    description: Also ask C(hccn_tool) about each RoCE port.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -94,6 +98,7 @@ def main() -> None:
             "mindio_python": {"type": "str", "default": ""},
             "engine_config": {"type": "bool", "default": False},
             "containers": {"type": "bool", "default": False},
+            "roce": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )

@@ -7,6 +7,11 @@ short_description: Check a host's variables, and observe it
 description:
   - Validates the C(npu_*) variables, calls M(npuops.provision.npu_facts) and keeps the result for the planner.
   - It never fails. What is wrong becomes a blocker in the plan.
+options:
+  roce:
+    description: Also read the RoCE ports.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Can run in check mode.

@@ -22,6 +22,7 @@ from .cluster.client import Kube, KubeError
 from .cluster.read import read_node
 from .cluster.state import Node
 from .errors import InputError, ProvisionError
+from .maintenance.leases import Lease
 from .model import Failure, Json, Pending, Problem
 from .observation import Observation
 from .plan.choices import for_host
@@ -42,6 +43,8 @@ def as_problems(error: ProvisionError) -> list[Problem]:
     if isinstance(error, KubeError):
         fix = "check npu_kubeconfig or the K8S_AUTH_* variables; with no Kubernetes, set npu_operator_delivery=none"
         return [Problem("cluster-access", str(error), "a cluster that answers us", fix)]
+    if isinstance(error, InputError):
+        return [Problem("input", str(error).rstrip("."), "valid variables", "correct the inventory or the extra vars")]
     return [Problem("error", str(error).rstrip("."), "this to be put right", "do so, and run again")]
 
 
@@ -75,17 +78,27 @@ class ProvisionAction(ActionBase):
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
-    def read_settings(self) -> Settings:
-        return inputs.parse(self._our_variables())
-
-    def _our_variables(self) -> Json:
+    def read_settings(self, only: str = "") -> Settings:
+        """`only` is for an action that must work although other variables are wrong: those of one role, or one name."""
         names = [name for name in self.variables if name.lower().startswith("npu_") and not self._is_result(name)]
-        _, strangers = inputs.misspellings(names)
-        for name in strangers:
+        if only:
+            names = [
+                name for name in names if name.startswith(only) or inputs.specs().get(name, {}).get("role") == only
+            ]
+            names = [name for name in names if name in inputs.specs()]
+        for name in inputs.misspellings(names)[1]:
             Display().warning(f"{name} is not a variable of npuops.provision, and is ignored")
-        return {
-            name: self._value(name) if name in inputs.specs() and name not in inputs.SECRETS else None for name in names
-        }
+        return inputs.parse(
+            {
+                name: self._value(name) if name in inputs.specs() and name not in inputs.SECRETS else None
+                for name in names
+            }
+        )
+
+    def hosts_matching(self, pattern: str) -> list[str]:
+        """In the whole inventory, whatever --limit says."""
+        inventory = self._task.get_variable_manager()._inventory
+        return [host.name for host in inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True)]
 
     def _is_result(self, name: str) -> bool:
         value = self.variables[name]
@@ -157,6 +170,25 @@ class ProvisionAction(ActionBase):
         if os.getppid() != self.playbook_pid:
             os._exit(1)
 
+    def take_lease(self, name: str, timeout: int) -> None:
+        """Keep other runs out until give_back_lease, which a later task may call, or until this run dies."""
+        lease, settings = Lease(self.kube, name), self.choices.settings
+        self.waiter.until(f"another run to give up {name}", lease.take, timeout, error=Pending)
+        self.store.put(f"lease {name}", lease.uid)
+        lease.keep_alive(
+            lambda: Kube(settings.kubeconfig, settings.kube_context),
+            self.playbook_pid,
+            lambda: self.store.get(f"lease {name}", lease.uid) == lease.uid,
+        )
+
+    def holds_lease(self, name: str) -> bool:
+        return bool(self.store.get(f"lease {name}"))
+
+    def give_back_lease(self, name: str) -> None:
+        if uid := self.store.get(f"lease {name}"):
+            self.store.put(f"lease {name}", "")
+            Lease(self.kube, name, uid).give_back()
+
     def call(self, module: str, arguments: Json, secret: bool = False) -> Json:
         """Run one of our modules on the host. With `secret`, not even -vvvv shows what passes."""
         context = self._connection._play_context
@@ -188,12 +220,12 @@ class ProvisionAction(ActionBase):
             Problem("kubelet", "the Node is not Ready in this boot", "it Ready", "check the kubelet and its engine")
         ]
 
-    def facts(self, settings: Settings) -> Json:
-        return dict(self.call("npu_facts", observation.facts_request(settings), secret=True)["npu"])
+    def facts(self, settings: Settings, roce: bool = False) -> Json:
+        return dict(self.call("npu_facts", observation.facts_request(settings) | {"roce": roce}, secret=True)["npu"])
 
-    def observe(self, settings: Settings, catalog: Catalog) -> Observation:
+    def observe(self, settings: Settings, catalog: Catalog, roce: bool = False) -> Observation:
         controller = BOOT_ID.read_text().strip() if BOOT_ID.exists() else "none"
-        self.seen = observation.interpret(self.host, settings, catalog, self.facts(settings), controller)
+        self.seen = observation.interpret(self.host, settings, catalog, self.facts(settings, roce), controller)
         self.store.put(f"seen {self.host}", self.seen)
         return self.seen
 

@@ -95,6 +95,12 @@ def problems(status: DriverStatus, hardware: Hardware, wanted: str) -> list[Prob
     return found_problems
 
 
+def firmware_problems(status: DriverStatus) -> list[Problem]:
+    found, fix = f"the cards run firmware {status.firmware}", "power-cycle the server, and run again"
+    problem = Problem("firmware-version", found, f"the flashed {status.dormant_firmware}", fix)
+    return [problem] if status.dormant_firmware else []
+
+
 def warnings(status: DriverStatus) -> list[str]:
     return [
         f"NPU {chip['npu_id']} chip {chip['chip_id']} is in state Warning; see `npu-smi info -t health`"

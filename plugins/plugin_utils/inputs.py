@@ -18,6 +18,8 @@ from . import datafile, mlu_inputs, selectors, versions
 from .errors import InputError
 from .flavors import declared
 from .model import Json
+from .monitoring import alerts
+from .network import declared as roce
 from .settings import FleetSettings, Settings
 
 ROLES = Path(__file__).parents[2] / "roles"
@@ -36,6 +38,11 @@ CONTROLLER_PATHS = (
     "operator_chart",
     "nfd_chart",
     "mindcluster_package",
+    "dashboards",
+    "dashboard_dir",
+    "report_dir",
+    "roce_ledger",
+    "rank_table",
 )
 MAX_TEXT = 2**20
 
@@ -46,18 +53,28 @@ ACCOUNT = (r"[A-Za-z_][\w.-]{0,31}", "an account name")
 LABEL_VALUE = r"([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?"
 SHAPES = {
     **dict.fromkeys(
-        ("operator_namespace", "pull_secrets_namespace", "validation_namespace", "flavors_namespace"), DNS_LABEL
+        (
+            "operator_namespace",
+            "pull_secrets_namespace",
+            "validation_namespace",
+            "flavors_namespace",
+            "monitoring_namespace",
+        ),
+        DNS_LABEL,
     ),
     **dict.fromkeys(("image_pull_secrets", "validation_pull_secret", "operator_package", "mlu_scheduler"), DNS_NAME),
     **dict.fromkeys(("work_dir", "driver_install_path", "mindio_python"), ABSOLUTE),
     **dict.fromkeys(("driver_user", "driver_group"), ACCOUNT),
+    "support_bundle_mb": (r"[1-9]\d?|100", "a size from 1 to 100"),
     "explain": (r"[a-z0-9-]+/[a-z0-9.-]+", "NAMESPACE/NAME, of a pod, a Deployment or a flavor"),
     "max_unavailable": (r"[1-9]\d*|([1-9]\d?|100)%", "a count such as 2, or a percentage such as 10%"),
     "image_registry": (
         r"[\w.-]+(:\d+)?(/[\w.-]+)*/?",
         "a registry such as registry.example.com:5000, without https://",
     ),
-    **dict.fromkeys(("validation_image", "mlu_plugin_image"), (r"\w[\w./:@-]*", "an image reference")),
+    **dict.fromkeys(
+        ("validation_image", "mlu_plugin_image", "mlu_exporter_image"), (r"\w[\w./:@-]*", "an image reference")
+    ),
     "driver_image_tag": (r"\w[\w.-]{0,127}", "an image tag"),
     "extra_os_packages": (r"\w[\w.+:~=-]*", "a package name"),
     "driver_install_args": (r"--[\w-]+(=\S+)?", "a flag such as --install-for-all"),
@@ -69,17 +86,21 @@ CHECKS: dict[str, Callable[[Any], Any]] = {
     "mlu_mim_instances": mlu_inputs.mim_instances,
     "flavors": declared.parse,
     "mlu_commands": mlu_inputs.commands,
+    "roce_addresses": roce.interfaces,
+    "roce_netmask": roce.netmask,
+    **dict.fromkeys(("roce_subnets", "roce_reserved"), roce.networks),
+    **dict.fromkeys(("roce_gateways", "roce_detect_addresses"), roce.addresses),
+    "host_address": lambda text: roce.addresses([text])[0],
 }
 
 
 @cache
 def specs() -> dict[str, Json]:
     """Every public variable; each is declared by one role."""
-    documents = (
-        yaml.load(path.read_bytes(), yaml.CSafeLoader) for path in sorted(ROLES.glob("*/meta/argument_specs.yml"))
-    )
     return {
-        name: spec for document in documents for name, spec in document["argument_specs"]["main"]["options"].items()
+        name: spec | {"role": path.parts[-3]}
+        for path in sorted(ROLES.glob("*/meta/argument_specs.yml"))
+        for name, spec in yaml.load(path.read_bytes(), yaml.CSafeLoader)["argument_specs"]["main"]["options"].items()
     }
 
 
@@ -101,24 +122,12 @@ def parse(variables: Json) -> Settings:
     errors, _ = misspellings(variables)
     values: Json = {}
     given = set()
-    for name, spec in specs().items():
-        raw = variables.get(name)
-        raw = raw.strip() if isinstance(raw, str) else raw
-        # An unanswered survey question arrives as empty text.
-        unset = raw is None or raw == ""
-        if name in SECRETS:
-            continue
+    for name in (name for name in specs() if name not in SECRETS):
         try:
-            values[name[4:]] = (
-                _refine(name[4:], spec["default"])
-                if unset and "default" in spec
-                else _empty(spec)
-                if unset
-                else _refine(name[4:], _convert(name, raw, spec))
-            )
+            values[name[4:]] = parse_one(name, variables.get(name))
         except InputError as error:
-            errors.append(f"{name}: {error}")
-        if not unset:
+            errors.append(str(error))
+        if not is_unset(variables.get(name)):
             given.add(name[4:])
     if errors:
         raise InputError(" | ".join(errors))
@@ -135,6 +144,21 @@ def parse(variables: Json) -> Settings:
     }
     values["fleet"] = FleetSettings(**{field.name: values[field.name] for field in fields(FleetSettings)})
     return Settings(**{field.name: values[field.name] for field in fields(Settings)})
+
+
+def is_unset(raw: Any) -> bool:
+    """An unanswered survey question arrives as empty text."""
+    return raw is None or (isinstance(raw, str) and not raw.strip())
+
+
+def parse_one(name: str, raw: Any) -> Any:
+    spec = specs()[name]
+    try:
+        if is_unset(raw):
+            return _refine(name[4:], spec["default"]) if "default" in spec else _empty(spec)
+        return _refine(name[4:], _convert(name, raw.strip() if isinstance(raw, str) else raw, spec))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
 
 
 def _empty(spec: Json) -> Any:
@@ -194,7 +218,7 @@ def _refine(name: str, value: Any) -> Any:
     if name in SHAPES:
         pattern, described = SHAPES[name]
         for item in value if isinstance(value, list) else [value]:
-            if not re.fullmatch(pattern, item, re.ASCII):
+            if not re.fullmatch(pattern, str(item), re.ASCII):
                 raise InputError(f"{item!r} is not {described}")
     if name in CONTROLLER_PATHS:
         return list(map(_absolute, value)) if isinstance(value, list) else _absolute(value)
@@ -207,9 +231,12 @@ def _refine(name: str, value: Any) -> Any:
     if name == "evict_selector":
         selectors.parse(value)
     if name == "operator_form_fields":
-        known = [*datafile.load("components"), "driver_version", "image_registry"]
-        return {_choose(key, known, "a field of the form"): str(path) for key, path in value.items()}
-    if name == "node_labels":
+        form = [*datafile.load("components"), "driver_version", "image_registry"]
+        return {_choose(key, form, "a field of the form"): str(path) for key, path in value.items()}
+    if name == "alerts_disabled":
+        known = {alert.lower(): alert for alert in alerts.names()}
+        return [known[_choose(alert, known, "one of our alerts")] for alert in value]
+    if name.endswith("_labels"):
         for key, text in value.items():
             if not isinstance(text, str) or not re.fullmatch(LABEL_VALUE, text, re.ASCII):
                 raise InputError(f"{key} has {text!r}, which is not a label's value; quote numbers and booleans")

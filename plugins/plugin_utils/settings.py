@@ -50,12 +50,29 @@ class FleetSettings:
     validation_namespace: str
     mlu_plugin_image: str
     mlu_scheduler: str
+    mlu_exporter_image: str
+    monitoring_enabled: bool
+    monitoring_namespace: str
+    monitoring_labels: dict[str, str]
+    prometheus_pod_labels: dict[str, str]
+    alert_temperature: int
+    alerts_disabled: list[str]
+    dashboards: list[str]
+    dashboard_labels: dict[str, str]
+    dashboard_dir: str
+    roce_release: list[str]
+    roce_ledger: str
     # The variables above that the user set, as opposed to defaults.
     given: frozenset[str]
 
     @property
     def has_operator(self) -> bool:
         return self.operator_delivery in OPERATOR_DELIVERIES
+
+    @property
+    def access(self) -> dict[str, str]:
+        """The options by which kubernetes.core's modules reach the cluster."""
+        return {"kubeconfig": self.kubeconfig, "context": self.kube_context}
 
     @property
     def has_cluster(self) -> bool:
@@ -116,3 +133,18 @@ class Settings:
     validation_pull_secret: str
     validation_tolerations: list[Json]
     verify_timeout: int
+    hosts: str
+    report_dir: str
+    report_fail_on_drift: bool
+    support_bundles: bool
+    support_bundle_mb: int
+    roce_subnets: list[str]
+    roce_addresses: list[str]
+    roce_netmask: str
+    roce_gateways: list[str]
+    roce_detect_addresses: list[str]
+    roce_reserved: list[str]
+    roce_fabric: str
+    rank_table: str
+    rank_table_hosts: str
+    host_address: str

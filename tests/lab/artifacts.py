@@ -13,6 +13,7 @@ def setup():
     os.umask(0o022)  # Files made here and on the nodes' disks must be readable by the nodes' users.
     tools.install_debian_packages()
     tools.kubernetes_bin()
+    tools.server("prometheus")
     rootfs.debian()
     disk.proc_modules_library()
     os_packages.repositories()

@@ -8,20 +8,21 @@ import tarfile
 from pathlib import Path
 
 from . import rootfs
-from .paths import cached
+from .paths import STANDINS, cached
 from .process import call
 from .standins.charts.build import IMAGES as CHART_IMAGES
 from .standins.cluster.images import IMAGES as CLUSTER_IMAGES
-from .standins.mlu.packages import HAMI_IMAGES, PLUGIN_IMAGE
+from .standins.mlu.packages import EXPORTER_IMAGE, HAMI_IMAGES, PLUGIN_IMAGE
 
 SANDBOX_IMAGE = "registry.lab.test/pause:3.10"
-NAMES = sorted({SANDBOX_IMAGE, *CHART_IMAGES, *CLUSTER_IMAGES, PLUGIN_IMAGE, *HAMI_IMAGES.values()})
+NAMES = sorted({SANDBOX_IMAGE, *CHART_IMAGES, *CLUSTER_IMAGES, PLUGIN_IMAGE, EXPORTER_IMAGE, *HAMI_IMAGES.values()})
+MLU_EXPORTER = STANDINS / "mlu/mlu-exporter"
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def archive():
     busybox = rootfs.debian() / "bin/busybox"
-    return cached("images", [busybox, NAMES, Path(__file__)], _build) / "images.tar"
+    return cached("images", [busybox, MLU_EXPORTER, NAMES, Path(__file__)], _build) / "images.tar"
 
 
 def _build(folder):
@@ -31,6 +32,7 @@ def _build(folder):
         "bin/busybox": busybox.read_bytes(),
         "bin/bash": b'#!/bin/sh\nexec /bin/sh "$@"\n',
         "bin/k8s-device-plugin": b'#!/bin/sh\nexec nsenter -t 1 -m -- python3 /opt/lab/mlu/device_plugin.py "$@"\n',
+        "bin/mlu-exporter": MLU_EXPORTER.read_bytes(),
         "etc/passwd": b"root:x:0:0:root:/root:/bin/sh\n",
         "etc/group": b"root:x:0:\n",
     }

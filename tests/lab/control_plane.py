@@ -34,6 +34,7 @@ CONTROLLERS = [
     "daemonset",
     "deployment",
     "disruption",
+    "endpoint",
     "endpointslice",
     "garbagecollector",
     "job",

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from . import container_image, control_plane, mirror, os_packages, pki
+from .network import CONTROL_ADDRESS
 from .paths import LAB, RUN, STATE, cached, write
 from .process import call
 
@@ -149,7 +150,12 @@ def _repository(root, profile):
 
 
 def _pod_network(root, profile):
-    addresses = {"type": "host-local", "subnet": f"10.244.{profile.number}.0/24", "dataDir": "/run/cni"}
+    addresses = {
+        "type": "host-local",
+        "subnet": profile.pods,
+        "dataDir": "/run/cni",
+        "routes": [{"dst": f"{CONTROL_ADDRESS}/32"}],
+    }
     network = {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": addresses}]}
     write(root / "etc/cni/net.d/10-pods.conflist", json.dumps(network))
 

@@ -18,7 +18,7 @@ class Node:
         self.root = disk.root_of(profile.name)
 
     def create(self):
-        network.attach(self.name, self.address)
+        network.attach(self.name, self.address, self.profile.pods)
         disk.create(self.profile, kubelet=bool(self.kube_name))
         mounts = [f"--volume={STATE}/standins:/opt/lab:ro"]
         for name in VOLUMES:

@@ -25,10 +25,12 @@ def create_control():
     _ip(CONTROL, "link set lab address 02:00:00:00:00:01")
 
 
-def attach(name, node_address):
+def attach(name, node_address, pods):
     _create(name)
     port = f"to-{name}"
     _ip(CONTROL, f"link add {port} type veth peer eth0 netns {NAMESPACES / name}", f"link set {port} master lab up")
+    # So that Prometheus reaches the pods.
+    _ip(CONTROL, f"route add {pods} via {node_address}")
     _ip(name, f"address add {node_address}/24 dev eth0", "link set eth0 up")
 
 

@@ -23,6 +23,7 @@ PROGRAMS = {
     "kmod": ["sbin/depmod", "sbin/insmod", "sbin/lsmod", "sbin/modinfo", "sbin/modprobe", "sbin/rmmod"],
     "make": ["bin/make"],
     "net-tools": ["sbin/ifconfig", "bin/netstat", "sbin/route"],
+    "nginx": ["sbin/nginx"],
     "pciutils": ["bin/lspci"],
     "procps": ["bin/free", "bin/ps"],
     "udev": ["bin/udevadm"],
@@ -85,6 +86,8 @@ def _tool_files(programs):
 def _program(name):
     if name == "dkms":
         return Path("/opt/lab/host/bin/dkms")
+    if name == "nginx":
+        return Path("/usr/lib/nginx.real")
     if name in BUSYBOX_APPLETS:
         return Path("/bin/busybox")
     return (TOOLS / (name if (TOOLS / name).exists() else "placeholder")).read_text()

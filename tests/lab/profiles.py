@@ -41,6 +41,10 @@ class Profile:
         return address(self.number)
 
     @property
+    def pods(self):
+        return f"10.244.{self.number}.0/24"
+
+    @property
     def hostname(self):
         return self.kube_name or self.name
 

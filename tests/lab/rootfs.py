@@ -16,6 +16,7 @@ PACKAGES = [
     "dnf-plugins-core",
     "docker.io",
     "iproute2",
+    "nginx",
     "openssh-server",
     "python3",
     "python3-apt",
@@ -36,6 +37,8 @@ OPTIONS = [
     "--dpkgopt=force-unsafe-io",
     "--dpkgopt=path-exclude=/usr/share/doc/*",
     "--dpkgopt=path-exclude=/usr/share/locale/*",
+    # No node starts with nginx; the lab's package of that name links to this copy.
+    '--customize-hook=cp "$1/usr/sbin/nginx" "$1/usr/lib/nginx.real" && chroot "$1" dpkg --purge nginx nginx-common',
     f"--include={','.join(PACKAGES)}",
     "bookworm",
 ]

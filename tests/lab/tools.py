@@ -9,6 +9,7 @@ from .process import call
 
 DEBIAN_PACKAGES = [
     "apt-utils",
+    "chromium",
     "createrepo-c",
     "debian-archive-keyring",
     "gcc",
@@ -19,7 +20,10 @@ DEBIAN_PACKAGES = [
     "podman",
     "rpm",
     "runc",
+    "skopeo",
 ]
+# Unpacked and not installed, as installing them would start their services on this machine.
+DEBIAN_SERVERS = ["docker-registry", "prometheus", "tinyproxy-bin"]
 CONDA_PACKAGES = [
     "etcd",
     "kubernetes-client 1.34.*",
@@ -40,6 +44,19 @@ def install_debian_packages():
         env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         call("apt-get", "update")
         call("apt-get", "install", "--yes", "--no-install-recommends", *missing, env=env)
+
+
+def server(program):
+    """The path of prometheus, promtool, docker-registry or tinyproxy."""
+
+    def build(folder):
+        print("lab: unpacking", *DEBIAN_SERVERS, file=sys.stderr)
+        call("apt-get", "update")
+        call("apt-get", "download", *DEBIAN_SERVERS, cwd=folder)
+        for package in folder.glob("*.deb"):
+            call("dpkg-deb", "--extract", package, folder)
+
+    return cached("servers", DEBIAN_SERVERS, build) / "usr/bin" / program
 
 
 def kubernetes_bin():

@@ -2,12 +2,15 @@ import base64
 import hashlib
 import json
 import sys
+import tempfile
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
 from tests import evidence
+from tests.lab import prometheus
 from tests.lab.api import Lab
 from tests.lab.standins.cluster import packages
 from tests.playbooks import ROOT, Player
@@ -38,6 +41,10 @@ def converge(lab, play, **variables):
     assert set(result.statuses.values()) == {"ready", "no card"}
     with evidence.nothing_changes(lab):
         assert play("site.yml", **variables).changed == 0
+    # One target for each node with a card: scraped, and not twice.
+    with prometheus.running(lab, Path(tempfile.mkdtemp(dir=play.folder))):
+        evidence.eventually(lambda: prometheus.values("count(machine_npu_nums)") == {None: len(lab.nodes) - 1}, 30)
+        assert len(prometheus.get("targets")["activeTargets"]) == len(lab.nodes) - 1
     return result
 
 
@@ -136,9 +143,7 @@ class TestMindCluster:
 
     def test_converges_with_every_component_and_keeps_a_working_driver(self, lab, play):
         duo = lab.node("duo")
-        (package,) = lab.packages_dir.glob("*310p-npu_25.5.0*.zip")
-        (duo.root / "root" / package.name).write_bytes(package.read_bytes())
-        duo.sh(f"/opt/lab/host/bin/install-by-hand /root/{package.name}")
+        evidence.install_by_hand(lab, duo)
         result = converge(lab, play, **self.VARIABLES)
         assert (len(duo.calls("driver")), evidence.reboots(duo)) == (1, 0)
         assert sorted(helm_releases(lab)) == ["mindcluster", "mindcluster-crds"]

@@ -7,7 +7,7 @@ import gzip
 import json
 import re
 
-from ..model import Json
+from ..model import PREFIX, Json
 from ..settings import FleetSettings
 from .client import Kube
 from .state import Cluster, HelmRelease, Node, Workload, query
@@ -32,6 +32,15 @@ POD_OUTLINE = """{
   status: {containerStatuses: status.containerStatuses[].{containerID: containerID}}
 }"""
 MODULE_NAME = "cpaas.io/module-name"
+MONITORING_LABEL = PREFIX + "monitoring"
+# Each kind's apiVersion and plural, and which of its objects matter.
+MONITORING_KINDS = {
+    "Service": ("v1", "services", ""),
+    "NetworkPolicy": ("networking.k8s.io/v1", "networkpolicies", ""),
+    "ServiceMonitor": ("monitoring.coreos.com/v1", "servicemonitors", ""),
+    "PrometheusRule": ("monitoring.coreos.com/v1", "prometheusrules", MONITORING_LABEL),
+    "ConfigMap": ("v1", "configmaps", MONITORING_LABEL),
+}
 
 
 def read_nodes(kube: Kube, **filters: str) -> dict[str, Node]:
@@ -90,7 +99,7 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         feature_rule=first(every("NodeFeatureRule", fieldSelector=f"metadata.name={RULE_NAME}")),
         policy=first(every("NPUClusterPolicy")),
         control=first(every("NPUOperatorCtl")),
-        service_monitors=query("[].metadata.name", every("ServiceMonitor")),
+        monitoring={"Prometheus": every("Prometheus"), **_monitoring(kube)} if "ServiceMonitor" in kinds else {},
         missing_pull_secrets=[name for name in settings.image_pull_secrets if not kube.get(f"{secrets}/{name}")],
     )
     cluster.record = kube.get("/api/v1/namespaces/{namespace}/configmaps/{name}".format_map(RECORD))
@@ -113,6 +122,18 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         cluster.whitelist = kube.get(WHITELIST)
         cluster.platform = _platform(kube, settings)
     return cluster
+
+
+def _monitoring(kube: Kube) -> dict[str, list[Json]]:
+    return {
+        kind: [
+            {"kind": kind, "metadata": item["metadata"] | {"managedFields": []}, "spec": item.get("spec", {})}
+            for item in kube.stream(
+                f"/{'apis' if '/' in version else 'api'}/{version}/{plural}", labelSelector=selector
+            )
+        ]
+        for kind, (version, plural, selector) in MONITORING_KINDS.items()
+    }
 
 
 def _discover(kube: Kube) -> dict[str, tuple[str, str]]:

@@ -36,6 +36,7 @@ NEEDED = {
     "form": ["create npuclusterpolicies.npu.openfuyao.com", "create nodefeaturerules.nfd.k8s-sigs.io"],
     "whitelist": ["patch imagewhitelists.app.alauda.io cpaas-system"],
     "mlu_plugin": ["create daemonsets.apps kube-system", "create clusterrolebindings.rbac.authorization.k8s.io"],
+    "monitoring": ["patch services", "patch servicemonitors.monitoring.coreos.com"],
     "runtime_class": ["create runtimeclasses.node.k8s.io"],
     **dict.fromkeys(
         ("nfd_chart", "charts"),

@@ -22,6 +22,7 @@ SUPPORT_WORKLOADS = {
     "nfd": r"node-feature-discovery|(^|-)nfd(-|$)",
     "feature_discovery": r"npu-feature-discovery",
     "mlu_plugin": r"cambricon.*device-plugin",
+    "mlu_exporter": r"mlu-(exporter|monitor)",
     "mlu_scheduler": r"hami-scheduler",
     "operator": r"^npu-(operator|validator)",
 }
@@ -58,6 +59,7 @@ class Node:
     taints: list[Json] = field(default_factory=list)
     ready: bool = True
     cordoned: bool = False
+    address: str = ""
 
     @classmethod
     def of(cls, item: Json) -> Node:
@@ -76,6 +78,7 @@ class Node:
             taints=spec.get("taints", []),
             ready=query("conditions[?type=='Ready'].status | [0]", status) == "True",
             cordoned=spec.get("unschedulable", False),
+            address=query("addresses[?type=='InternalIP'].address | [0]", status) or "",
         )
 
     @property
@@ -118,6 +121,7 @@ class Workload:
     images: list[str] = field(default_factory=list)
     # A digest of the definition, on a workload that we made.
     revision: str = ""
+    pod_labels: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, kind: str, item: Json) -> Workload:
@@ -134,6 +138,7 @@ class Workload:
             service_account=query("spec.template.spec.serviceAccountName", item) or "default",
             images=query("spec.template.spec.containers[].image", item),
             revision=metadata.get("annotations", {}).get(PREFIX + "revision", ""),
+            pod_labels=query("spec.template.metadata.labels", item),
             helm_release=metadata.get("annotations", {}).get("meta.helm.sh/release-name", ""),
         )
 
@@ -173,7 +178,8 @@ class Cluster:
     feature_rule: Json = field(default_factory=dict)
     policy: Json = field(default_factory=dict)
     control: Json = field(default_factory=dict)
-    service_monitors: list[str] = field(default_factory=list)
+    # By kind: what decides how the exporters are scraped, and our own rules and dashboards.
+    monitoring: dict[str, list[Json]] = field(default_factory=dict)
     missing_pull_secrets: list[str] = field(default_factory=list)
     record: Json = field(default_factory=dict)
     # Read only when a node is to be drained: its pods, and every PodDisruptionBudget.

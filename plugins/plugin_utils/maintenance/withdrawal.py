@@ -15,7 +15,7 @@ from .budget import Claim
 def card_daemons(workloads: list[Workload], with_driver: bool = False) -> list[Workload]:
     keys = (
         [key for key, item in datafile.load("components").items() if item.get("per_node")]
-        + ["mlu_plugin"]
+        + ["mlu_plugin", "mlu_exporter"]
         + ["driver"] * with_driver
     )
     return [item for item in workloads if item.component in keys]

@@ -196,7 +196,7 @@ def health(choices: Choices, cluster: Cluster, has_cards: bool) -> list[Problem]
         if (
             settings.operator_delivery == "olm"
             and choices.switches["exporter"]
-            and SERVICE_MONITOR not in cluster.service_monitors
+            and SERVICE_MONITOR not in query("[].metadata.name", cluster.monitoring.get("ServiceMonitor", []))
         ):
             fix = "check that the Prometheus operator's CRDs are installed, and read the operator's log"
             return [Problem("no-servicemonitor", "no ServiceMonitor for the exporter", SERVICE_MONITOR, fix)]

@@ -22,6 +22,7 @@ EVERYTHING = frozenset(
         "mlu_plugin",
         "labels",
         "operator",
+        "monitoring",
         "reboot",
         "verify",
     }
@@ -30,6 +31,9 @@ SCOPES = {
     "site": EVERYTHING,
     "npu_plan": EVERYTHING,
     "npu_upgrade": EVERYTHING,
+    "npu_report": EVERYTHING,
+    # It needs only each host's Node.
+    "npu_network": frozenset(),
     "npu_uninstall": frozenset({"removal"}),
     "npu_prereqs": frozenset({"prereqs"}),
     "npu_packages": frozenset({"packages"}),
@@ -39,6 +43,7 @@ SCOPES = {
     "npu_runtime": frozenset({"runtime"}),
     "npu_labels": frozenset({"labels"}),
     "npu_operator": frozenset({"labels", "operator"}),
+    "npu_monitoring": frozenset({"monitoring"}),
     "npu_maintenance": frozenset({"reboot"}),
     "npu_verify": frozenset({"verify"}),
 }
@@ -55,6 +60,8 @@ class Run:
     programs: frozenset[str] = frozenset()
     files: dict[str, str] = field(default_factory=dict)
     platform_login: bool = False
+    # The text of the user's dashboards, by file name.
+    dashboards: dict[str, str] = field(default_factory=dict)
 
     @property
     def parts(self) -> frozenset[str]:
@@ -67,6 +74,11 @@ class Run:
     @property
     def uninstalling(self) -> bool:
         return self.entry == "npu_uninstall"
+
+    @property
+    def reads_only(self) -> bool:
+        """None of this plan's steps will be carried out."""
+        return self.entry in ("npu_report", "npu_network")
 
     @property
     def verify_only(self) -> bool:

@@ -48,7 +48,7 @@ def plan_fleet(
     if fleet.ascend and not run.uninstalling and not problems:
         result.cluster.notes.append(f"the driver's owner is the {owner}, as {reason}")
     _plan_order(fleet, result)
-    if cluster.namespaces:
+    if cluster.namespaces and run.parts:
         plan_cluster(fleet, result)
     if result.cluster.problems:
         result.other_marks, result.afterwards = {}, Plan()
@@ -80,6 +80,8 @@ def _plan_order(fleet: Fleet, result: FleetPlan) -> None:
 def plan_target(target: Target, run: Run) -> NodePlan:
     if target.node and target.node.skipped:
         return NodePlan(notes=["its Node has the label npuops.provision/skip=true"], skipped=True)
+    if not run.parts:
+        return NodePlan()
     return uninstall.plan_node(target, run) if run.uninstalling else plan_node(target, run)
 
 

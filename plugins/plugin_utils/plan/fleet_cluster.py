@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model import Plan, listing
-from . import cambricon, form, labels, mlu_plugin, rollout, uninstall
+from . import cambricon, form, labels, mlu_plugin, monitoring, rollout, uninstall
 from . import choices as choosing
 from . import cluster as cluster_side
 from .fleet_plan import Fleet, FleetPlan
@@ -34,6 +34,19 @@ def plan_cluster(fleet: Fleet, result: FleetPlan) -> None:
         _plan_cambricon(fleet, result)
     if fleet.ascend and run.entry != "mlu_driver":
         _plan_ascend(fleet, result)
+    if "monitoring" in run.parts and fleet.cards:
+        plan.merge(monitoring.plan(settings, fleet.cluster, run, _exporters_change(fleet, result)))
+
+
+def _exporters_change(fleet: Fleet, result: FleetPlan) -> bool:
+    """An operator makes its DaemonSets only once a node is ready for them, so the nodes' steps count too."""
+    steps = {name for plan in (result.cluster, result.afterwards, *result.nodes.values()) for name in plan.arguments()}
+    wanted = {}
+    if fleet.ascend and steps & {"charts", "confirm", "labels"}:
+        wanted["exporter"] = result.choices.switches["exporter"]
+    if steps & {"mlu_plugin", "remove_mlu_plugin"}:
+        wanted["mlu_exporter"] = "mlu_exporter" in mlu_plugin.components(fleet.settings)
+    return any(on != bool(fleet.cluster.running(key)) for key, on in wanted.items())
 
 
 def _plan_cambricon(fleet: Fleet, result: FleetPlan) -> None:
@@ -52,7 +65,7 @@ def _plan_cambricon(fleet: Fleet, result: FleetPlan) -> None:
         cambricon.configuration(host.settings) for host in going
     }
     if not any(node.record("maintenance") for node in rest):
-        result.afterwards.merge(mlu_plugin.plan_removal(fleet.cluster, in_use))
+        result.afterwards.merge(mlu_plugin.plan_removal(fleet.cluster, in_use, mlu_plugin.components(fleet.settings)))
 
 
 def _plan_ascend(fleet: Fleet, result: FleetPlan) -> None:

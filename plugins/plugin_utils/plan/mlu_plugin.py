@@ -1,4 +1,4 @@
-"""Plans Cambricon's device plugin: one DaemonSet for each configuration in the fleet."""
+"""Plans Cambricon's device plugin and exporter: one DaemonSet of each for each configuration in the fleet."""
 
 from __future__ import annotations
 
@@ -6,48 +6,44 @@ import re
 
 from .. import datafile, versions
 from ..cluster.state import Cluster
-from ..model import OURS, PREFIX, Json, Plan, digest, listing
+from ..model import PREFIX, Plan, listing
 from ..observation import Observation
-from ..settings import FleetSettings, Settings
-from ..vendors.cambricon import SMLU_UNIT_MB
+from ..settings import FleetSettings
+from . import mlu_workloads
 from .cambricon import configuration
-from .labels import MLU_CONFIG
+from .mlu_workloads import NAMES, NAMESPACE
 
-NAME, NAMESPACE = "npuops-cambricon-device-plugin", "kube-system"
 HAMI = "hami-scheduler"
-MOUNTS = {
-    **{path: path for path in ("/var/lib/kubelet/device-plugins", "/var/lib/kubelet/pod-resources", "/dev")},
-    **{path: f"/host{path}" for path in ("/usr/lib", "/usr/lib64", "/proc")},
-}
+BUILDERS = {"mlu_plugin": mlu_workloads.plugin, "mlu_exporter": mlu_workloads.exporter}
+
+
+def components(settings: FleetSettings) -> list[str]:
+    return ["mlu_plugin", *["mlu_exporter"] * bool(settings.mlu_exporter_image and settings.switches["exporter"])]
 
 
 def plan(settings: FleetSettings, cluster: Cluster, hosts: list[Observation]) -> Plan:
     result = Plan()
-    present = {item.name: item.revision for item in cluster.running("mlu_plugin") if item.revision}
-    others = [item for item in cluster.running("mlu_plugin") if not item.revision]
-    if others:
-        result.block(
-            "already-installed",
-            f"Cambricon's device plugin is already installed, as {others[0]}",
-            "one owner for it",
-            "remove that one",
-        )
     if not settings.mlu_plugin_image:
         fix = "build it from Cambricon's source, and name it in npu_mlu_plugin_image"
         result.block("mlu-image", "no image for the device plugin, which Cambricon does not publish", "yours", fix)
     if any(host.settings.mlu_mode == "dynamic-smlu" for host in hosts) and not settings.mlu_scheduler:
         _check_hami(cluster, result)
-    wanted = [
-        _daemon_set(settings, item) for item in {configuration(host.settings): host.settings for host in hosts}.values()
-    ]
-    changed = [
-        item
-        for item in wanted
-        if present.get(item["metadata"]["name"]) != item["metadata"]["annotations"][PREFIX + "revision"]
-    ]
-    if changed:
-        names = listing(item["metadata"]["name"] for item in changed)
-        result.add("mlu_plugin", f"apply the DaemonSet {names}", definitions=[*_access(), *changed])
+    configurations = {configuration(host.settings): host.settings for host in hosts}.values()
+    definitions = []
+    for component in components(settings):
+        for other in [item for item in cluster.running(component) if not item.revision][:1]:
+            found = f"Cambricon's {component.removeprefix('mlu_')} is already installed, as {other}"
+            result.block("already-installed", found, "one owner for it", "remove that one")
+        present = {item.name: item.revision for item in cluster.running(component)}
+        changed = [
+            item
+            for item in (BUILDERS[component](settings, each) for each in configurations)
+            if present.get(item["metadata"]["name"]) != item["metadata"]["annotations"][PREFIX + "revision"]
+        ]
+        definitions += mlu_workloads.support(component) * bool(changed) + changed
+    if definitions:
+        names = listing(item["metadata"]["name"] for item in definitions if item["kind"] == "DaemonSet")
+        result.add("mlu_plugin", f"apply the DaemonSet {names}", definitions=definitions)
     return result
 
 
@@ -68,85 +64,22 @@ def _check_hami(cluster: Cluster, result: Plan) -> None:
         result.block("mlu-scheduler", found, "a scheduler that assigns sMLU slices", fix)
 
 
-def plan_removal(cluster: Cluster, in_use: set[str]) -> Plan:
+def plan_removal(cluster: Cluster, in_use: set[str], wanted: list[str]) -> Plan:
     """Our DaemonSets that no Node will use. Their account goes first, as only they show that it is there."""
-    result, ours = Plan(), [item for item in cluster.running("mlu_plugin") if item.revision]
-    unused = [item.name for item in ours if item.name.removeprefix(f"{NAME}-") not in in_use]
-    if unused:
-        access = [{key: item[key] for key in ("apiVersion", "kind", "metadata")} for item in _access()] * (not in_use)
-        daemon_sets = [
+    result, definitions, names = Plan(), [], []
+    for component, prefix in NAMES.items():
+        kept = in_use if component in wanted else set()
+        ours = [item.name for item in cluster.running(component) if item.revision]
+        unused = [name for name in ours if name.removeprefix(f"{prefix}-") not in kept]
+        shared = mlu_workloads.support(component) if unused and not kept else []
+        definitions += [{key: item[key] for key in ("apiVersion", "kind", "metadata")} for item in shared]
+        definitions += [
             {"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": name, "namespace": NAMESPACE}}
             for name in unused
         ]
+        names += unused
+    if names:
         result.add(
-            "remove_mlu_plugin",
-            f"remove the DaemonSet {listing(unused)}",
-            definitions=access + daemon_sets,
-            state="absent",
+            "remove_mlu_plugin", f"remove the DaemonSet {listing(names)}", definitions=definitions, state="absent"
         )
     return result
-
-
-def _access() -> list[Json]:
-    rbac, metadata = "rbac.authorization.k8s.io", {"name": NAME, "labels": OURS}
-    rule = {"apiGroups": [""], "resources": ["nodes", "pods"], "verbs": ["get", "list", "watch", "update", "patch"]}
-    binding = {
-        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": NAME},
-        "subjects": [{"kind": "ServiceAccount", "name": NAME, "namespace": NAMESPACE}],
-    }
-    return [
-        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {**metadata, "namespace": NAMESPACE}},
-        {"apiVersion": f"{rbac}/v1", "kind": "ClusterRole", "metadata": metadata, "rules": [rule]},
-        {"apiVersion": f"{rbac}/v1", "kind": "ClusterRoleBinding", "metadata": metadata, **binding},
-    ]
-
-
-def _daemon_set(fleet: FleetSettings, settings: Settings) -> Json:
-    name, mode = configuration(settings), settings.mlu_mode or "default"
-    by_mode = {
-        "env-share": [f"--virtualization-num={settings.mlu_virtualization_num}"],
-        "dynamic-smlu": [f"--min-dsmlu-unit={SMLU_UNIT_MB}"],
-    }
-    mounts = MOUNTS | ({"/etc/cambricon": "/etc/cambricon"} if mode == "dynamic-smlu" else {})
-    labels = {"app": NAME, MLU_CONFIG: name}
-    container = {
-        "name": "device-plugin",
-        "image": fleet.mlu_plugin_image,
-        "imagePullPolicy": "IfNotPresent",
-        "command": ["/usr/bin/k8s-device-plugin"],
-        "args": [
-            f"--mode={mode}",
-            *by_mode.get(mode, []),
-            "--cnmon-path=/usr/bin/cnmon",
-            *["--enable-device-type"] * settings.mlu_device_type,
-        ],
-        "env": [{"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
-        "securityContext": {"privileged": True},
-        "livenessProbe": {
-            "httpGet": {"path": "/healthz", "port": 30107},
-            "initialDelaySeconds": 60,
-            "periodSeconds": 30,
-            "failureThreshold": 6,
-        },
-        "resources": {"requests": {"cpu": "30m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": "2Gi"}},
-        "volumeMounts": [{"name": f"host-{index}", "mountPath": path} for index, path in enumerate(mounts.values())],
-    }
-    pod = {
-        "containers": [container],
-        "volumes": [{"name": f"host-{index}", "hostPath": {"path": path}} for index, path in enumerate(mounts)],
-        # The label alone decides where it runs, so taints on nodes with cards need no listing.
-        "nodeSelector": {MLU_CONFIG: name},
-        "tolerations": [{"operator": "Exists"}],
-        "serviceAccountName": NAME,
-        "priorityClassName": "system-node-critical",
-        "hostPID": True,
-        "hostIPC": True,
-    }
-    spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
-    metadata = {
-        "name": f"{NAME}-{name}",
-        "namespace": NAMESPACE,
-        "labels": OURS,
-        "annotations": {PREFIX + "revision": digest(spec)},
-    }
-    return {"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": metadata, "spec": spec}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..cluster.state import Cluster, is_ours
 from ..model import PREFIX, Json, Plan, listing
 from ..observation import APT_KERNEL_PIN
-from . import cambricon, mlu_plugin, olm
+from . import cambricon, mlu_plugin, monitoring, olm
 from .context import Choices, Run, Target
 from .labels import attracts_operator
 from .node_plan import NodePlan
@@ -53,7 +53,7 @@ def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
     if staying:
         result.notes.append(f"the cluster's components stay, for {listing(staying)}")
         return result
-    result.merge(mlu_plugin.plan_removal(cluster, set()))
+    result.merge(mlu_plugin.plan_removal(cluster, set(), []))
     subscribed = is_ours(cluster.subscription)
     csv = [("ClusterServiceVersion", olm.csv(choices, cluster))] * subscribed
     owned = [
@@ -72,6 +72,8 @@ def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
         *(("OperatorGroup", item) for item in cluster.operator_groups if is_ours(item)),
     ]
     _remove(result, "remove_objects", cluster, doomed)
+    if objects := monitoring.references(cluster):
+        result.add("remove_monitoring", "remove our monitoring objects", definitions=objects, state="absent")
     if is_ours(cluster.whitelist):
         result.add("remove_whitelist", "remove the ImageWhiteList ascend-driver")
     plugins = [("ModuleInfo", module) for module in cluster.platform.get("installed", []) if is_ours(module)]

@@ -13,6 +13,9 @@ argument_specs:
       npu_mlu_plugin_image:
         type: str
         description: Your image of Cambricon's device plugin.
+      npu_mlu_exporter_image:
+        type: str
+        description: Your image of Cambricon's exporter. Unset, we run none.
       npu_mlu_mode:
         type: str
         choices: [default, env-share, dynamic-smlu, mim]

@@ -20,7 +20,7 @@
 
     - name: Remove our objects
       ansible.builtin.include_tasks: objects.yml
-      loop: "{{ ['remove_mlu_plugin', 'remove_objects', 'remove_plugins'] | select('in', __npu_operator.steps) | list }}"
+      loop: "{{ ['remove_monitoring', 'remove_mlu_plugin', 'remove_objects', 'remove_plugins'] | select('in', __npu_operator.steps) | list }}"
       loop_control:
         loop_var: __npu_operator_step
 

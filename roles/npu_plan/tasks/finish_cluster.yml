@@ -12,6 +12,12 @@
       npuops.provision.npu_cluster:
         until: healthy
       when: __npu_plan_entry in ['site', 'npu_verify', 'npu_upgrade']
+
+    - name: Set up monitoring
+      ansible.builtin.include_role:
+        name: npuops.provision.npu_monitoring
+        tasks_from: apply
+      when: not ansible_check_mode and npu_plan_fleet.monitors
   rescue:
     - name: Record the cluster's failure
       npuops.provision.npu_status:

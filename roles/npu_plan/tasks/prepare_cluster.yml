@@ -11,7 +11,7 @@
       ansible.builtin.include_role:
         name: npuops.provision.npu_operator
         tasks_from: apply
-      when: npu_plan_fleet.steps | difference(['labels']) | length > 0
+      when: npu_plan_fleet.steps | difference(['labels', 'monitoring']) | length > 0
 
     - name: Let the vendors' pods onto the nodes that are ready
       npuops.provision.npu_labels:

@@ -28,7 +28,7 @@ def main():
 
     state.folder.mkdir(parents=True, exist_ok=True)
     state.reload_faults()
-    api.install([crd("ServiceMonitor")])
+    api.install([crd(kind) for kind in ("Prometheus", "PrometheusRule", "ServiceMonitor")])
     ensure_namespace(api, "monitoring")
     controllers = [
         lambda api, state: state.reload_faults(),

@@ -81,8 +81,8 @@ def _pod(api, operator, spec, section):
         )
     elif section == "ociRuntime":
         init = on_node("install-runtime", image, "runtime", RUNTIME_HANDLER=_runtime_class(spec))
-    elif section == "devicePlugin":
-        main = on_node(name, image, "device_plugin")
+    elif section in ("devicePlugin", "exporter"):
+        main = on_node(name, image, "exporter" if section == "exporter" else "device_plugin")
     for container in filter(None, [main, init]):
         container["imagePullPolicy"] = given.get("imagePullPolicy") or "IfNotPresent"
     if secrets := given.get("imagePullSecrets"):

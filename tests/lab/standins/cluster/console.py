@@ -23,7 +23,7 @@ def _sleeping(name, namespace, image, replicas=1):
 def mindx_dl():
     """The component "CCE Ascend MindX DL"."""
     plugin = pod_spec(on_node("device-plugin", CONSOLE_IMAGES["devicePlugin"], "device_plugin"), affinity=ASCEND_NODES)
-    exporter = pod_spec(sleeper("npu-exporter", CONSOLE_IMAGES["exporter"]), affinity=ASCEND_NODES)
+    exporter = pod_spec(on_node("npu-exporter", CONSOLE_IMAGES["exporter"], "exporter"), affinity=ASCEND_NODES)
     return [
         daemon_set("ascend-device-plugin-daemonset", "kube-system", plugin, {"name": "ascend-device-plugin-ds"}),
         daemon_set("npu-exporter", "kube-system", exporter),

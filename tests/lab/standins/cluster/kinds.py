@@ -37,6 +37,8 @@ CUSTOM = {
     "PackageManifest": Kind("packages.operators.coreos.com/v1", "packagemanifests"),
     "PodGroup": Kind("scheduling.volcano.sh/v1beta1", "podgroups"),
     "ProductBase": Kind("product.alauda.io/v1alpha2", "productbases", False, ("prdb",)),
+    "Prometheus": Kind("monitoring.coreos.com/v1", "prometheuses"),
+    "PrometheusRule": Kind("monitoring.coreos.com/v1", "prometheusrules"),
     "Queue": Kind("scheduling.volcano.sh/v1beta1", "queues", False),
     "ServiceMonitor": Kind("monitoring.coreos.com/v1", "servicemonitors"),
     "Subscription": Kind("operators.coreos.com/v1alpha1", "subscriptions", True, ("sub",)),

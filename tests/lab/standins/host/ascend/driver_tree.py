@@ -52,6 +52,7 @@ def copy_files(tree, version):
     smi = (node.FILES / "npu-smi").read_text().replace("@VERSION@", version)
     node.write(tree / "tools/npu-smi", smi, executable=True)
     node.write_command(tree / "tools/upgrade-tool", "upgrade_tool")
+    node.write_command(tree / "tools/hccn_tool", "hccn_tool")
 
 
 def copy_host_files(tree):

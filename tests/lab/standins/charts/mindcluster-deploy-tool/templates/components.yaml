@@ -4,7 +4,17 @@
   "kind" "DaemonSet" "namespace" "npu-exporter" "name" "npu-exporter"
   "labels" (dict "app" "npu-exporter") "logs" "npu-exporter"
   "args" (list "npu-exporter -port=8082 -containerMode=docker")
+  "pod" (dict "hostPID" true) "script" "exec nsenter -t 1 -m -- python3 /opt/lab/cluster/pods/exporter.py"
   "hostPaths" (dict "/usr/local/Ascend/driver" "" "/usr/local/dcmi" "")) }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: exporter-network-policy, namespace: npu-exporter}
+spec:
+  podSelector: {matchLabels: {app: npu-exporter}}
+  policyTypes: [Ingress]
+  ingress:
+    - from: [{namespaceSelector: {}, podSelector: {matchLabels: {app: prometheus}}}]
 {{- end }}
 
 {{- if .Values.noded.enabled }}

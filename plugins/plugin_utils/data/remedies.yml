@@ -1,0 +1,60 @@
+---
+# For the report: each kind of problem's likely cause, and the command to run.
+- codes: [unreachable, facts]
+  cause: The host is down, or its address, user, key or sudo rights differ from the inventory
+  command: ansible {host} --become -m ansible.builtin.ping
+- codes: [no-driver, no-policy, not-installed]
+  cause: Provisioning has not run here, or did not finish
+  command: ansible-playbook site.yml --limit {host}
+- codes: [not-loaded]
+  cause: A new kernel started without the driver's module
+  command: ansible-playbook site.yml --limit {host}
+- codes: [reboot-pending]
+  cause: A driver or firmware was installed, and the node has not rebooted since
+  command: ansible-playbook site.yml --limit {host}
+- codes: [maintenance]
+  cause: A run is at work on the node, or left it cordoned because it did not verify
+  command: ansible-playbook site.yml --limit {host}
+- codes: [driver-version, runtime-version, driver-range, driver-not-accepted]
+  cause: The inventory asks for another release, and site.yml never replaces a working one
+  command: ansible-playbook upgrade.yml --limit {host}
+- codes: [firmware-version]
+  cause: The cards have not taken up the firmware that was flashed; some need a power cycle
+  command: kubectl drain {node} --ignore-daemonsets
+- codes: [chip-health]
+  cause: A hardware fault in the chip, its memory or its cooling
+  command: ansible-playbook report.yml --limit {host} -e npu_support_bundles=true
+- codes: [chip-count, cnmon]
+  cause: A card did not start, or has dropped off the bus
+  command: ansible {host} --become -a dmesg
+- codes: [npu-smi]
+  cause: A process holds the cards, or the devices did not start
+  command: ansible {host} --become -a dmesg
+- codes: [kubelet]
+  cause: The kubelet or its container engine has stopped
+  command: ansible {host} --become -a 'systemctl restart kubelet'
+- codes: [allocatable, no-npu-nodes]
+  cause: The device plugin does not run on the Node, or withholds a chip that it takes for unhealthy
+  command: kubectl get pods --all-namespaces --field-selector spec.nodeName={node}
+- codes: [policy-not-ready, no-servicemonitor]
+  cause: A component of the operator does not start
+  command: kubectl describe npuclusterpolicy cluster
+- codes: [not-running]
+  cause: A component's pods cannot start, or have no Node to run on
+  command: kubectl get daemonsets,deployments --all-namespaces
+- codes: [no-node, wrong-node, ambiguous-node]
+  cause: The kubeconfig is for another cluster, the machine has not joined, or it is a clone of another
+  command: kubectl get nodes --output wide
+- codes: [cluster-access, rights]
+  cause: The credentials are wrong, have expired or lack a right
+  command: kubectl auth can-i --list
+- codes: [disk-space]
+  cause: A disk that the install needs is nearly full
+  command: ansible {host} -a 'df -h'
+- codes: [drift]
+  cause: The inventory changed, or somebody undid a step by hand
+  command: ansible-playbook site.yml --limit {host}
+# Any other problem is one of preflight's, and its own fix says what to change first.
+- codes: [other]
+  cause: The inventory asks for something that this host or cluster does not allow as it is
+  command: ansible-playbook site.yml --check --limit {host}

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  author: The npuops.provision contributors
+  description: Set up scraping, alerts and dashboards for the exporters
+  standalone: false

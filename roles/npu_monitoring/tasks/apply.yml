@@ -1,0 +1,24 @@
+---
+- name: See what the running exporters need
+  npuops.provision.npu_monitoring:
+  register: __npu_monitoring
+
+- name: Apply the monitoring objects, and remove those that are no longer needed
+  kubernetes.core.k8s:
+    definition: "{{ __npu_monitoring[item] }}"
+    state: "{{ 'present' if item == 'write' else 'absent' }}"
+    # One request for each, so two job slices cannot collide.
+    apply: "{{ item == 'write' }}"
+    server_side_apply:
+      field_manager: npuops.provision
+      force_conflicts: true
+    kubeconfig: "{{ __npu_monitoring.access.kubeconfig | default(omit, true) }}"
+    context: "{{ __npu_monitoring.access.context | default(omit, true) }}"
+  loop: [write, remove]
+  when: __npu_monitoring[item] | length > 0
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -1,0 +1,3 @@
+---
+- name: Give the addresses, and check the links
+  ansible.builtin.import_tasks: apply.yml

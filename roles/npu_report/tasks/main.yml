@@ -1,0 +1,3 @@
+---
+- name: Report on the fleet
+  ansible.builtin.import_tasks: apply.yml
