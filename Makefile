@@ -5,7 +5,7 @@ SCENARIOS := $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule
 LAB := $(BIN)/python -m tests.lab
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test check lint types unit scenario campaign lab-down docs
+.PHONY: demo test check lint types unit scenario bench compat galaxy campaign lab-down docs
 # One lab at a time.
 .NOTPARALLEL:
 
@@ -36,6 +36,15 @@ unit: $(VENV)/ready
 scenario: $(VENV)/ready
 	$(if $(filter $(S),$(SCENARIOS)),,$(error Give S as one of: $(SCENARIOS)))
 	molecule test --scenario-name $(S) </dev/null
+
+bench: $(VENV)/ready
+	$(BIN)/python -m benchmarks $(B)
+
+compat: $(VENV)/ready
+	$(BIN)/python -m tests.compat
+
+galaxy: $(VENV)/ready
+	$(BIN)/python -m tests.galaxy
 
 campaign: $(VENV)/ready
 	$(BIN)/python -m tests.campaign

@@ -1,7 +1,7 @@
 ---
 namespace: npuops
 name: provision
-version: 0.1.0
+version: 0.2.0
 description: Takes servers with Huawei Ascend NPUs or Cambricon MLUs from a bare OS to pods that use the cards
 readme: README.md
 authors:
@@ -20,8 +20,11 @@ build_ignore:
   - benchmarks
   - build
   - collections
+  - context
   - Makefile
   - molecule
+  - npuops-bundle
+  - packages
   - pyproject.toml
   - report
   - requirements-dev.txt

@@ -23,7 +23,11 @@ def fingerprint(node):
 
 def writes(lab):
     """What the playbooks and the tests have stored through the API server."""
-    return [entry for entry in lab.api_writes() if not entry["resource"].endswith("reviews")]
+    return [
+        entry
+        for entry in lab.api_writes()
+        if not entry["resource"].endswith("reviews") and entry["subresource"] != "token"
+    ]
 
 
 @contextlib.contextmanager

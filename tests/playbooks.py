@@ -11,10 +11,21 @@ from pathlib import Path
 
 import yaml
 
+from .lab import control_plane, pki
+
 ROOT = Path(__file__).resolve().parents[1]
 RECAP = re.compile(r"^(\S+)\s+: ok=\d+\s+changed=(\d+)\s+unreachable=\d+\s+failed=(\d+)", re.MULTILINE)
+OUR_DEPRECATION = re.compile(
+    r"DEPRECATION WARNING\].*\n(?:.+\n){0,2}?Origin: \S*(?:roles/(?:npu|mlu)_|playbooks/|npuops)"
+    r"|DEPRECATION WARNING\].*npu"
+)
 # The product's defaults allow for real hardware; a test that goes wrong should not take as long.
 TIMEOUTS = {f"npu_{name}_timeout": 120 for name in ("cluster", "install", "verify", "reboot", "drain", "slot")}
+
+
+def without_ansible_settings():
+    """Molecule sets these for its own playbooks."""
+    return {name: None for name in os.environ if name.startswith(("ANSIBLE_", "MOLECULE_")) and "SSH" not in name}
 
 
 @dataclass
@@ -60,37 +71,54 @@ class Player:
     def __init__(self, lab, folder):
         self.lab, self.folder = lab, folder
         self.host_vars = {}
+        self.accounts = ()
+
+    def use_least_rights(self, *extras):
+        """From now on each playbook has only its own ServiceAccount from rbac/, given as AWX gives a credential."""
+        self.lab.kubectl("apply", *(f"--filename={ROOT}/rbac/{name}.yml" for name in ("base", *extras)))
+        self.accounts = [item["metadata"]["name"] for item in self.lab.get("serviceaccounts", "-n", "npuops")["items"]]
+
+    def credential(self, account):
+        return {
+            "KUBECONFIG": None,
+            "K8S_AUTH_HOST": control_plane.SERVER,
+            "K8S_AUTH_API_KEY": self.lab.kubectl("create", "token", account, "-n", "npuops").strip(),
+            "K8S_AUTH_VERIFY_SSL": "True",
+            "K8S_AUTH_SSL_CA_CERT": pki.CA,
+        }
 
     def __call__(self, playbook, *options, ok=True, env=None, cwd=ROOT, **variables):
         started = time.monotonic()
         process = self.start(playbook, *options, env=env, cwd=cwd, **variables)
         output, _ = process.communicate(timeout=900)
         print(output)
+        assert not OUR_DEPRECATION.search(output)
         assert (process.returncode == 0) is ok, output[-6000:]
         return Result(process.returncode, output, time.monotonic() - started)
 
-    def start(self, playbook, *options, env=None, cwd=ROOT, stdout=subprocess.PIPE, **variables):
+    def start(self, playbook, *options, env=None, cwd=ROOT, stdout=subprocess.PIPE, inventory=None, **variables):
         extra = Path(tempfile.mkdtemp(dir=self.folder), "inventory.yml")
         extra.write_text(yaml.safe_dump({"all": {"vars": TIMEOUTS, "hosts": self.host_vars}}))
         answers = extra.with_name("answers.json")
         answers.write_text(json.dumps(variables))
         command = [
-            "ansible-playbook",
-            "-i",
-            self.lab.inventory,
-            "-i",
-            extra,
+            # `make compat` names another ansible-core's here.
+            os.environ.get("LAB_ANSIBLE_PLAYBOOK", "ansible-playbook"),
+            *(f"--inventory={source}" for source in (inventory or self.lab.inventory, extra)),
             playbook,
             *options,
             "-e",
             f"@{answers}",
         ]
-        molecules = {
-            name: None for name in os.environ if name.startswith(("ANSIBLE_", "MOLECULE_")) and "SSH" not in name
-        }
         stats = {"ANSIBLE_SHOW_CUSTOM_STATS": "1", "ANSIBLE_CALLBACK_RESULT_FORMAT": "json", "ANSIBLE_NOCOLOR": "1"}
+        account = Path(playbook).stem
+        credential = self.credential(account) if account in self.accounts else {}
         return self.lab.popen(
-            list(map(str, command)), molecules | stats | (env or {}), cwd, stdout=stdout, start_new_session=True
+            list(map(str, command)),
+            without_ansible_settings() | stats | credential | (env or {}),
+            cwd,
+            stdout=stdout,
+            start_new_session=True,
         )
 
     def role(self, name, *options, **variables):

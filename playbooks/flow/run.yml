@@ -4,7 +4,15 @@
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear
+  # Every task runs, and the planner leaves out what the tags do.
+  tags: [always]
+  vars:
+    __npu_plan_by_tags: true
   tasks:
+    - name: Offer these tags
+      ansible.builtin.meta: noop
+      tags: [prereqs, packages, driver, runtime, mindio, labels, operator, monitoring, verify]
+
     - name: Choose the hosts
       ansible.builtin.import_tasks: scope.yml
 
@@ -31,6 +39,7 @@
   become: true
   # A host keeps its fork until it is done, so one that holds a slot never waits for those that want it.
   strategy: ansible.builtin.host_pinned
+  tags: [always]
   tasks:
     - name: Change and verify
       ansible.builtin.include_role:
@@ -42,6 +51,7 @@
   hosts: "{{ npu_hosts | default('all', true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
+  tags: [always]
   tasks:
     - name: Leave out the hosts that have no plan
       ansible.builtin.meta: end_host

@@ -1,13 +1,17 @@
 from __future__ import annotations
 
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ansible.utils.display import Display
+
 from ..module_utils.package_store import sha256_of
 from ..plugin_utils import preflight, summary
 from ..plugin_utils.action_base import ProvisionAction, as_problems, show
+from ..plugin_utils.bundle import manifest
 from ..plugin_utils.cluster import rights
 from ..plugin_utils.cluster.client import Kube
 from ..plugin_utils.cluster.read import read_budgets, read_cluster, read_nodes, read_occupants
@@ -16,6 +20,7 @@ from ..plugin_utils.errors import InputError, ProvisionError
 from ..plugin_utils.model import OURS, Json, Plan, Problem
 from ..plugin_utils.monitoring import dashboards
 from ..plugin_utils.observation import Observation, Unobserved
+from ..plugin_utils.plan import tags
 from ..plugin_utils.plan.choices import fleet_settings
 from ..plugin_utils.plan.context import SCOPES, Run
 from ..plugin_utils.plan.fleet import plan_fleet
@@ -37,7 +42,11 @@ class ActionModule(ProvisionAction):
         everything = [self.store.get(f"seen {name}") for name in names]
         hosts = [item for item in everything if isinstance(item, Observation)]
         unobserved = [item for item in everything if isinstance(item, Unobserved)]
-        fleet = FleetRun(Run(str(arguments["entry"])), [item.host for item in everything if item])
+        run = Run(str(arguments["entry"]), left_out=self.left_out_by_tags(arguments["entry"]))
+        if run.left_out and not run.parts:
+            show(f"The tags leave nothing for npuops.provision to do. Its tags: {', '.join(sorted(tags.SELECTS))}")
+            return {"idle": True}
+        fleet = FleetRun(run, [item.host for item in everything if item])
         if not hosts:
             self.store.put("fleet", fleet)
             for item in unobserved:
@@ -55,17 +64,17 @@ class ActionModule(ProvisionAction):
             except InputError as error:
                 problems += as_problems(error)
         plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
-        if (
-            cluster.namespaces
-            and not (arguments["again"] or fleet.run.reads_only)
-            and self._look_closer(settings, plan, cluster, problems, fleet.run)
+        if not (arguments["again"] or fleet.run.reads_only) and self._look_closer(
+            settings, plan, cluster, problems, fleet.run
         ):
             plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
         self.store.put("cluster", (cluster, problems))
         self._keep(fleet, plan, hosts, cluster)
         if fleet.run.reads_only:
             return {}
-        questions = [host.host for host in hosts if preflight.questions(host, plan.nodes[host.host])]
+        # Nothing that a damaged bundle holds is sent to a node.
+        damaged = any(problem.code == "bundle-damaged" for problem in problems)
+        questions = [host.host for host in hosts if not damaged and preflight.questions(host, plan.nodes[host.host])]
         if not questions:
             show(summary.describe(f"Plan for the fleet ({settings.operator_delivery})", plan.cluster))
             if plan.afterwards.steps:
@@ -87,17 +96,24 @@ class ActionModule(ProvisionAction):
     def _look_closer(
         self, settings: FleetSettings, draft: FleetPlan, cluster: Cluster, problems: list[Problem], run: Run
     ) -> bool:
-        """Read what only a plan with steps needs: our rights, and the pods that a drain will meet."""
+        """Read what only a plan with steps needs: the bundle, our rights, and the pods that a drain will meet."""
         steps = {name for part in (draft.cluster, *draft.nodes.values()) for name in part.steps}
         if not steps and not run.uninstalling:
             return False
+        if settings.bundle and steps - {"verify", "labels", "monitoring"} and not run.uninstalling:
+            held = manifest.load(settings.bundle)
+            problems += manifest.damage(settings.bundle, held)
+            for name, entry in held.files.items():
+                self.store.put(f"probe {Path(settings.bundle, name)}", {"sha256": entry["sha256"]})
+        if not cluster.namespaces:
+            return bool(problems)
         draining = {draft.node_names[host] for host, plan in draft.nodes.items() if "maintenance" in plan.steps}
         try:
             kube = Kube(settings.kubeconfig, settings.kube_context)
             problems += rights.missing(kube, settings, steps)
             if draining:
                 cluster.pods, cluster.budgets = read_occupants(kube, draining), read_budgets(kube)
-            if run.uninstalling:
+            if run.uninstalling and rights.allowed(kube, "list", "secrets"):
                 copies = kube.items("/api/v1/secrets", labelSelector=",".join(map("=".join, OURS.items())))
                 cluster.copied_secrets = [{"metadata": item["metadata"]} for item in copies]
         except ProvisionError as error:
@@ -126,6 +142,8 @@ class ActionModule(ProvisionAction):
     def _read(self, settings: FleetSettings) -> tuple[Cluster, list[Problem]]:
         if not settings.has_cluster:
             return Cluster(), []
+        if os.environ.get("K8S_AUTH_VERIFY_SSL", "").lower() == "false":
+            Display().warning("K8S_AUTH_VERIFY_SSL is off. In AWX, give the Kubernetes credential the cluster's CA.")
         try:
             kube = Kube(settings.kubeconfig, settings.kube_context)
             return replace(read_cluster(kube, settings), nodes=read_nodes(kube)), []

@@ -13,20 +13,23 @@ from ..plugin_utils.observation import Unobserved
 class ActionModule(ProvisionAction):
     def act(self, **_: Any) -> Json:
         questions = preflight.questions(self.seen, self.progress.plan)
-        packages = questions.get("packages", [])
+        names, packages = questions.get("os_packages", []), questions.get("packages", [])
         for item in (item for item in packages if item["kind"] == "controller"):
             self.seen.sources[item["source"]] = self._probe_here(item["source"])
-        remote = [
-            {key: item[key] for key in ("package", "sha256", "source")}
-            for item in packages
-            if item["kind"] != "controller"
-        ]
-        names = questions.get("os_packages", [])
+        remote = [item for item in packages if item["kind"] != "controller"]
+        archive = self.progress.plan.steps["os_packages"].arguments["archive"] if names else {}
         answers: Json = {"sources": {}}
         try:
+            # The rehearsal needs the bundle's OS packages before they are in the cache.
+            for item in (item for item in packages if item["sha256"] == archive.get("sha256")):
+                if item["kind"] == "controller":
+                    item = item | {"arrived": self.push(item["source"])}
+                    remote.append(item)
+                archive = archive | {"source": item.get("arrived", item["source"])}
             if remote or names:
-                keep = not self.progress.plan.problems
-                answers = self.call("npu_preflight", {"os_packages": names, "packages": remote, "keep": keep})
+                request = {"os_packages": names, "packages": remote, "archive": archive}
+                keep, route = not self.progress.plan.problems, self.seen.settings.route
+                answers = self.call("npu_preflight", {**request, "keep": keep, "route": route})
         except ProvisionError as error:
             self.store.put(f"seen {self.host}", Unobserved(self.host, as_problems(error)[0]))
             return {}

@@ -39,7 +39,10 @@ def _option(arguments: str, names: str) -> str:
 
 
 def _engine(kind: str, service: str, path: str, client: list[str], **details: object) -> Json:
-    text = Path(path).read_bytes().decode() if Path(path).exists() else None
+    try:
+        text = Path(path).read_bytes().decode() if Path(path).exists() else None
+    except UnicodeDecodeError as error:
+        raise NodeError(f"{path} is not UTF-8, from byte {error.start}. Save it as UTF-8.") from error
     basics = {"kind": kind, "service": service, "path": path, "text": text, "client": client}
     return {**basics, "version": "", "effective": "", "templates": {}, **details}
 

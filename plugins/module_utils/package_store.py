@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-import http.client
+import json
 import os
 import shutil
-import urllib.error
 import zipfile
 from pathlib import Path
 from typing import IO
 
-from ansible.module_utils.urls import ConnectionError as UrlError
-from ansible.module_utils.urls import open_url
-
+from . import transport
 from .host import (
     STATE_DIR,
     Json,
@@ -32,7 +29,6 @@ CACHE = STATE_DIR / "packages"
 RESTORE_AT_BOOT = Path("/etc/tmpfiles.d/npuops.conf")
 CHUNK = 2**20
 MAX_BYTES = 8 * 2**30
-NETWORK_ERRORS = (urllib.error.URLError, http.client.HTTPException, UrlError, OSError)
 
 
 class WrongChecksum(NodeError):
@@ -88,21 +84,12 @@ def _copy(source: IO[bytes], target: IO[bytes] | None) -> str:
     return digest.hexdigest()
 
 
-def _open(source: str) -> IO[bytes]:
-    if "://" not in source:
-        return open(source, "rb")
-    # Huawei's own downloader sends this header to Huawei's server.
-    headers = {"Referer": "https://www.hiascend.com/"} if ".myhuaweicloud.com/" in source else {}
-    response: IO[bytes] = open_url(source, timeout=60, headers=headers)
-    return response
-
-
 def probe(source: str) -> Json:
     """Read a package to its end and keep nothing, so that preflight knows it is whole."""
     try:
-        with _open(source) as stream:
+        with transport.open_source(source) as stream:
             return {"sha256": _copy(stream, None)}
-    except NETWORK_ERRORS as error:
+    except transport.ERRORS as error:
         return {"error": str(error)}
 
 
@@ -115,7 +102,7 @@ def fetch_all(packages: list[Json]) -> dict[str, Json]:
         record = {"hashes": {}, "staged": [], **load_state("packages")}
         for item in packages:
             try:
-                _place(item["source"], CACHE / item["package"], item["sha256"], record)
+                _place(item.get("arrived") or item["source"], CACHE / item["package"], item["sha256"], record)
                 results[item["source"]] = {"sha256": item["sha256"], "kept": True}
             except WrongChecksum as error:
                 results[item["source"]] = {"sha256": error.actual}
@@ -150,16 +137,20 @@ def store(package: str, sha256: str, source: str, stage_dir: str | None) -> bool
     return changed
 
 
+def copy_verified(source: str, target: Path, sha256: str) -> None:
+    try:
+        with transport.open_source(source) as stream, replacing(target) as partial:
+            actual = _copy(stream, partial)
+            if actual != sha256:
+                raise WrongChecksum(os.path.basename(source), actual, sha256)
+    except transport.ERRORS as error:
+        raise NodeError(f"Could not copy {source} to {target.parent}: {error}") from error
+
+
 def _place(source: str, target: Path, sha256: str, record: Json) -> bool:
     missing = not target.exists() or bool(why_untrusted(target)) or _known_sha256(target, record) != sha256
     if missing:
-        try:
-            with _open(source) as stream, replacing(target) as partial:
-                actual = _copy(stream, partial)
-                if actual != sha256:
-                    raise WrongChecksum(target.name, actual, sha256)
-        except NETWORK_ERRORS as error:
-            raise NodeError(f"Could not copy {source} to {target.parent}: {error}") from error
+        copy_verified(source, target, sha256)
     record["hashes"][str(target)] = {"stamp": _stamp(target), "sha256": sha256}
     return missing
 
@@ -175,6 +166,20 @@ def _restore_at_boot(staged: list[str]) -> bool:
     with replacing(RESTORE_AT_BOOT) as stream:
         stream.write(text.encode())
     return True
+
+
+def shelf(folder: Path, arrival: Json) -> dict[str, str]:
+    """The sha256 of each package in a mirror's folder, after one that has just arrived is moved there."""
+    index = folder / ".hashes.json"
+    record = json.loads(read(index) or '{"hashes": {}}')
+    if arrival:
+        os.umask(0o022)
+        make_trusted_folder(folder)
+        _place(arrival["source"], folder / arrival["package"], arrival["sha256"], record)
+        remove(Path(arrival["source"]))
+        with replacing(index) as stream:
+            stream.write(json.dumps(record).encode())
+    return {path.name: _known_sha256(path, record) for path in folder.glob("[!.]*")}
 
 
 def unpack(package: str, sha256: str, folder: Path, suffix: str) -> list[Path]:

@@ -16,6 +16,10 @@ options:
     description: Return the steps that follow the nodes' own, if every node succeeded.
     type: bool
     default: false
+  turn:
+    description: Wait until no other run changes the cluster's side and return what then remains, or end that turn.
+    type: str
+    choices: [take, end]
 attributes:
   check_mode:
     description: Can run in check mode.

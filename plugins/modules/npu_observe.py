@@ -12,6 +12,10 @@ options:
     description: Also read the RoCE ports.
     type: bool
     default: false
+  entry:
+    description: The playbook or role that is running, whose work tags can narrow.
+    type: str
+    default: site
 attributes:
   check_mode:
     description: Can run in check mode.

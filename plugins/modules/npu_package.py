@@ -15,6 +15,10 @@ options:
     type: list
     elements: dict
     required: true
+  route:
+    description: How to reach the network, with C(proxy), C(no_proxy) and C(ca).
+    type: dict
+    default: {}
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -34,13 +38,13 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import package_store
+from ..module_utils import package_store, transport
 from ..module_utils.entry import finish
 from ..module_utils.host import Json, exclusive
 
 
-def store(packages: list[Json]) -> Json:
-    with exclusive():
+def store(packages: list[Json], route: Json) -> Json:
+    with exclusive(), transport.through(route):
         changes = [
             package_store.store(item["package"], item["sha256"], item["source"], item["stage_dir"]) for item in packages
         ]
@@ -48,8 +52,13 @@ def store(packages: list[Json]) -> Json:
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec={"packages": {"type": "list", "elements": "dict", "required": True}})
-    finish(module, lambda: store(module.params["packages"]))
+    module = AnsibleModule(
+        argument_spec={
+            "packages": {"type": "list", "elements": "dict", "required": True},
+            "route": {"type": "dict", "default": {}},
+        }
+    )
+    finish(module, lambda: store(**module.params))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ options:
     elements: str
     default: []
   packages:
-    description: Vendor packages, each with C(package), C(sha256) and C(source).
+    description: Vendor packages, each with C(package), C(sha256) and C(source), and C(arrived) if it was pushed.
     type: list
     elements: dict
     default: []
@@ -27,6 +27,14 @@ options:
     description: Keep the downloads if every check passes.
     type: bool
     default: false
+  route:
+    description: How to reach the network, with C(proxy), C(no_proxy) and C(ca).
+    type: dict
+    default: {}
+  archive:
+    description: A bundle's archive to rehearse from in place of the repositories, with C(source) and C(sha256).
+    type: dict
+    default: {}
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -45,18 +53,33 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import os_packages, package_store
+from ..module_utils import os_packages, package_folder, package_store, transport
 from ..module_utils.entry import finish
-from ..module_utils.host import Json
+from ..module_utils.host import Json, NodeError
 
 
-def look(names: list[str], packages: list[Json], keep: bool) -> Json:
-    rehearsal = os_packages.rehearse(names) if names else {}
-    # The planner can often do without dkms.
-    hopeful = not (set(rehearsal.get("missing", [])) - {"dkms"} or rehearsal.get("error") or rehearsal.get("kernels"))
-    downloads = [item for item in packages if keep and hopeful and "://" in item["source"]]
-    sources = {item["source"]: package_store.probe(item["source"]) for item in packages if item not in downloads}
-    sources.update(package_store.fetch_all(downloads) if downloads else {})
+def rehearse(names: list[str], archive: Json) -> Json:
+    try:
+        with package_folder.unpacked(archive) as folder:
+            return os_packages.rehearse(names, folder)
+    except NodeError as error:
+        return {"error": str(error)}
+
+
+def look(params: Json, keep: bool) -> Json:
+    with transport.through(params["route"]):
+        rehearsal = rehearse(params["os_packages"], params["archive"]) if params["os_packages"] else {}
+        # The planner can often do without dkms.
+        trouble = set(rehearsal.get("missing", [])) - {"dkms"} or any(
+            map(rehearsal.get, ("dependencies", "error", "kernels"))
+        )
+        packages = params["packages"]
+        downloads = [
+            item for item in packages if keep and not trouble and ("://" in item["source"] or "arrived" in item)
+        ]
+        others = (item for item in packages if item not in downloads)
+        sources = {item["source"]: package_store.probe(item.get("arrived") or item["source"]) for item in others}
+        sources.update(package_store.fetch_all(downloads) if downloads else {})
     return {"changed": any("kept" in item for item in sources.values()), "os_packages": rehearsal, "sources": sources}
 
 
@@ -66,11 +89,12 @@ def main() -> None:
             "os_packages": {"type": "list", "elements": "str", "default": []},
             "packages": {"type": "list", "elements": "dict", "default": []},
             "keep": {"type": "bool", "default": False},
+            **{name: {"type": "dict", "default": {}} for name in ("route", "archive")},
         },
         supports_check_mode=True,
     )
     params = module.params
-    finish(module, lambda: look(params["os_packages"], params["packages"], params["keep"] and not module.check_mode))
+    finish(module, lambda: look(params, params["keep"] and not module.check_mode))
 
 
 if __name__ == "__main__":

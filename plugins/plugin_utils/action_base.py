@@ -25,6 +25,7 @@ from .errors import InputError, ProvisionError
 from .maintenance.leases import Lease
 from .model import Failure, Json, Pending, Problem
 from .observation import Observation
+from .plan import tags
 from .plan.choices import for_host
 from .plan.context import Choices
 from .releases import Catalog
@@ -80,6 +81,7 @@ class ProvisionAction(ActionBase):
 
     def read_settings(self, only: str = "") -> Settings:
         """`only` is for an action that must work although other variables are wrong: those of one role, or one name."""
+        self._look_past_empty_answers()
         names = [name for name in self.variables if name.lower().startswith("npu_") and not self._is_result(name)]
         if only:
             names = [
@@ -93,6 +95,25 @@ class ProvisionAction(ActionBase):
                 name: self._value(name) if name in inputs.specs() and name not in inputs.SECRETS else None
                 for name in names
             }
+        )
+
+    def _look_past_empty_answers(self) -> None:
+        """A survey's unanswered question is an empty extra var, which would hide the inventory's value."""
+        manager = self._task.get_variable_manager()
+        empty = [name for name, value in manager.extra_vars.items() if name.startswith("npu_") and value == ""]
+        if empty:
+            # Each task has a process of its own, so no other sees this.
+            for name in empty:
+                del manager.extra_vars[name]
+            hidden = manager.get_vars(self._task.get_play(), manager._inventory.get_host(self.host), self._task)
+            self.variables = {**self.variables, **{name: hidden[name] for name in empty if name in hidden}}
+
+    def left_out_by_tags(self, entry: str) -> frozenset[str]:
+        """In a user's own play, tags are the user's and Ansible has already applied them."""
+        if not self.variables.get("__npu_plan_by_tags"):
+            return frozenset()
+        return tags.left_out(
+            entry, self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"], self._task.tags
         )
 
     def hosts_matching(self, pattern: str) -> list[str]:
@@ -207,6 +228,18 @@ class ProvisionAction(ActionBase):
                 Problem(module.removeprefix("npu_"), found.rstrip("."), "this step to succeed", "run again after that")
             )
         return result
+
+    def push(self, path: str) -> str:
+        """Send a file to the task's temporary folder. `copy` would hash it on both sides and write it twice."""
+        try:
+            folder = self._connection._shell.tmpdir or self._make_tmp_path()
+            target: str = self._connection._shell.join_path(folder, Path(path).name)
+            self._transfer_file(path, target)
+        except AnsibleError as error:
+            raise Failure(
+                Problem("transfer", f"{path}: {str(error).strip()}", "it on the host", "check the host's disk and link")
+            ) from error
+        return target
 
     @property
     def own_choices(self) -> Choices:

@@ -14,7 +14,7 @@ from typing import Any
 
 import yaml
 
-from . import datafile, mlu_inputs, selectors, versions
+from . import datafile, download_inputs, mlu_inputs, selectors, versions
 from .errors import InputError
 from .flavors import declared
 from .model import Json
@@ -43,6 +43,7 @@ CONTROLLER_PATHS = (
     "report_dir",
     "roce_ledger",
     "rank_table",
+    "bundle",
 )
 MAX_TEXT = 2**20
 
@@ -66,6 +67,8 @@ SHAPES = {
     **dict.fromkeys(("work_dir", "driver_install_path", "mindio_python"), ABSOLUTE),
     **dict.fromkeys(("driver_user", "driver_group"), ACCOUNT),
     "support_bundle_mb": (r"[1-9]\d?|100", "a size from 1 to 100"),
+    "proxy": (r"https?://[\w.:\[\]-]+/?", "a URL such as http://proxy.example.com:3128"),
+    "mirror_address": (r"[\w.:-]+", "an address or a host name"),
     "explain": (r"[a-z0-9-]+/[a-z0-9.-]+", "NAMESPACE/NAME, of a pod, a Deployment or a flavor"),
     "max_unavailable": (r"[1-9]\d*|([1-9]\d?|100)%", "a count such as 2, or a percentage such as 10%"),
     "image_registry": (
@@ -73,7 +76,8 @@ SHAPES = {
         "a registry such as registry.example.com:5000, without https://",
     ),
     **dict.fromkeys(
-        ("validation_image", "mlu_plugin_image", "mlu_exporter_image"), (r"\w[\w./:@-]*", "an image reference")
+        ("validation_image", "mlu_plugin_image", "mlu_exporter_image", "download_images"),
+        (r"\w[\w./:@-]*", "an image reference"),
     ),
     "driver_image_tag": (r"\w[\w.-]{0,127}", "an image tag"),
     "extra_os_packages": (r"\w[\w.+:~=-]*", "a package name"),
@@ -87,6 +91,8 @@ CHECKS: dict[str, Callable[[Any], Any]] = {
     "flavors": declared.parse,
     "mlu_commands": mlu_inputs.commands,
     "roce_addresses": roce.interfaces,
+    "ca_file": download_inputs.certificates,
+    "download_os_packages": download_inputs.os_folders,
     "roce_netmask": roce.netmask,
     **dict.fromkeys(("roce_subnets", "roce_reserved"), roce.networks),
     **dict.fromkeys(("roce_gateways", "roce_detect_addresses"), roce.addresses),
@@ -120,7 +126,7 @@ def misspellings(names: Iterable[str]) -> tuple[list[str], list[str]]:
 def parse(variables: Json) -> Settings:
     """Reports every wrong value at once."""
     errors, _ = misspellings(variables)
-    values: Json = {}
+    values: Json = {"os_archives": {}}
     given = set()
     for name in (name for name in specs() if name not in SECRETS):
         try:
@@ -207,13 +213,16 @@ def _collection(raw: Any, spec: Json) -> Any:
             raise InputError(f"expected a mapping, and got a {type(raw).__name__}")
         return raw
     items = raw if isinstance(raw, list) else [raw]
+    # YAML reads the chips 910 and 310 as numbers.
+    items = [str(item) if element is str and type(item) is int else item for item in items]
     if not all(isinstance(item, element) for item in items):
         raise InputError(f"expected a list of {'mappings' if element is dict else 'text'}")
     return items
 
 
 def _refine(name: str, value: Any) -> Any:
-    if re.search(r"://[^/\s]*@", str(value)):
+    # A git URL such as ssh://git@host holds no secret.
+    if re.search(r"(?<!ssh)://[^/\s]*@", str(value)):
         raise InputError("a URL holds a user name or password, which would reach logs; use a .netrc file instead")
     if name in SHAPES:
         pattern, described = SHAPES[name]

@@ -20,6 +20,8 @@ _Identity = tuple[str, str, str, str]
 @dataclass(frozen=True)
 class Catalog:
     releases: tuple[Release, ...]
+    # How to add a release, where npu_releases is not the way.
+    advice: str = ""
 
     @classmethod
     def load(
@@ -82,7 +84,8 @@ class Catalog:
                 message += f" For {other} only: {', '.join(only_there)}."
         fields = {"kind": kind, "chip": chip, "arch": arch, "version": version or "VERSION"}
         entry = ", ".join(f'{key}: "{value}"' for key, value in fields.items() if value)
-        return f"{message} To add one, put {{{entry}, package: FILE, url: URL, sha256: HEX}} in npu_releases."
+        usual = f"To add one, put {{{entry}, package: FILE, url: URL, sha256: HEX}} in npu_releases."
+        return f"{message} {self.advice or usual}"
 
 
 def mindcluster_accepts(mindcluster_version: str, driver_version: str) -> bool | None:

@@ -62,6 +62,7 @@ class FleetSettings:
     dashboard_dir: str
     roce_release: list[str]
     roce_ledger: str
+    bundle: str
     # The variables above that the user set, as opposed to defaults.
     given: frozenset[str]
 
@@ -148,3 +149,35 @@ class Settings:
     rank_table: str
     rank_table_hosts: str
     host_address: str
+    mirror_host: str
+    mirror_address: str
+    mirror_port: int
+    mirror_state: str
+    download_chips: list[str]
+    download_archs: list[str]
+    download_versions: list[str]
+    download_os_packages: dict[str, str]
+    download_images: list[str]
+    download_save_images: bool
+    awx_project_url: str
+    awx_project_branch: str
+    awx_project_credential: str
+    awx_inventory: str
+    awx_organization: str
+    awx_name: str
+    awx_credentials: list[str]
+    awx_cluster_credentials: dict[str, str]
+    awx_image: str
+    awx_slices: int
+    awx_drift_schedule: str
+    # From the bundle: the package and sha256 of each system's OS packages.
+    os_archives: dict[str, Json]
+    proxy: str
+    no_proxy: list[str]
+    # The certificates in it.
+    ca_file: str
+
+    @property
+    def route(self) -> Json:
+        """How downloads reach the network, as `transport.through` takes it."""
+        return {"proxy": self.proxy, "no_proxy": self.no_proxy, "ca": self.ca_file}

@@ -38,6 +38,8 @@ def outcome(progress: NodeRun, fleet: FleetRun, check_mode: bool) -> tuple[str, 
         return "planned", []
     if progress.plan.steps.keys() & {"verify", "forget"} and not progress.verdict:
         return "failed", [HALTED if fleet.problems else LOST]
+    if progress.plan.unfinished:
+        return "done", []
     return progress.verdict or ("ready" if "verify" in fleet.run.parts else "done"), []
 
 

@@ -8,7 +8,7 @@ from . import artifacts, network
 from .api import Lab
 from .podman import on_node
 from .process import LabError
-from .profiles import DEFAULT_NODES, PROFILES
+from .profiles import DEFAULT_NODES
 
 
 def parse_arguments():
@@ -16,7 +16,7 @@ def parse_arguments():
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("setup", help="install and build what the lab needs")
     up = actions.add_parser("up", help="start a new lab in place of any other")
-    up.add_argument("--nodes", default=",".join(DEFAULT_NODES), help=f"comma-separated, from: {', '.join(PROFILES)}")
+    up.add_argument("--nodes", default=",".join(DEFAULT_NODES), help="comma-separated profiles; see the README")
     up.add_argument("--platform", choices=["acp", "plain"], default="acp")
     up.add_argument("--no-cluster", action="store_true", help="start no Kubernetes")
     actions.add_parser("down", help="remove the lab")

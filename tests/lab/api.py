@@ -150,7 +150,11 @@ class Lab:
 
     def api_writes(self, everyone=False):
         """Write requests, oldest first; by default only those of the lab's kubeconfig and of service accounts."""
-        writes = [_write(event) for event in records.read_lines(control_plane.AUDIT_LOG)]
+        writes = [
+            _write(event)
+            for event in records.read_lines(control_plane.AUDIT_LOG)
+            if event["verb"] not in ("get", "list", "watch")
+        ]
         return [entry for entry in writes if everyone or entry["user"].startswith(("admin", "system:serviceaccount:"))]
 
 

@@ -27,6 +27,7 @@ AUDIT_POLICY = {
     "rules": [
         {"level": "None", "resources": [{"group": "coordination.k8s.io"}], "namespaces": ["kube-node-lease"]},
         {"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]},
+        {"level": "Metadata", "userGroups": ["system:serviceaccounts:npuops"]},
     ],
 }
 CONTROLLERS = [
@@ -34,7 +35,6 @@ CONTROLLERS = [
     "daemonset",
     "deployment",
     "disruption",
-    "endpoint",
     "endpointslice",
     "garbagecollector",
     "job",
@@ -101,16 +101,28 @@ def start_api_server():
     )
 
 
-def restart_api_server():
-    """Kill the lab's API server, which is known by its audit log, and start it again as it was."""
+def _kill(mark):
+    """Kill the lab's program that has this argument, which names a file of the lab's, and return its arguments."""
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             arguments = (process / "cmdline").read_text().split("\0")[1:-1]
-            if f"--audit-log-path={AUDIT_LOG}" in arguments:
-                break
-    else:
-        raise LabError("The lab's API server is not running.")
-    os.kill(int(process.name), signal.SIGKILL)
+            if mark in arguments:
+                os.kill(int(process.name), signal.SIGKILL)
+                return arguments
+    raise LabError(f"No program of the lab runs with {mark}.")
+
+
+def stop_controllers():
+    for mark in (
+        f"--kubeconfig={pki.PKI}/controller-manager.conf",
+        f"--kubeconfig={pki.PKI}/scheduler.conf",
+        f"{pki.PKI}/standins.conf",
+    ):
+        _kill(mark)
+
+
+def restart_api_server():
+    arguments = _kill(f"--audit-log-path={AUDIT_LOG}")
     time.sleep(1)
     _start("kube-apiserver", *arguments)
     _wait_for_api_server()

@@ -57,7 +57,7 @@ def create(profile, kubelet):
     root = _mount(profile.name)
     unwanted = ALWAYS_REMOVED + OTHER_PACKAGER_FILES[profile.packager] + ([] if profile.docker else DOCKER_FILES)
     call("rm", "-rf", *(path for pattern in unwanted for path in root.glob(pattern)))
-    units = ["containerd", "lab-boot", "lab-images", "ssh"]
+    units = ["lab-boot", "ssh", *["containerd", "lab-images"] * (kubelet or profile.idle_engine)]
     layers = ["common", profile.packager]
     for name, wanted in (("docker", profile.docker), ("kubelet", kubelet)):
         if wanted:

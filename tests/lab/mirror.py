@@ -15,6 +15,9 @@ LOG = STATE / "logs/mirror.jsonl"
 
 
 class Handler(http.server.SimpleHTTPRequestHandler):
+    def copyfile(self, source, outputfile):
+        self.connection.sendfile(source)
+
     def log_request(self, code="-", size="-"):
         request = {"client": self.client_address[0], "method": self.command, "path": self.path, "status": int(code)}
         with LOG.open("a") as log:

@@ -18,12 +18,14 @@ NEWEST_KERNEL = "99.1.0-lab"
 PROGRAMS = {
     "dkms": ["sbin/dkms"],
     "e2fsprogs": ["bin/chattr", "bin/lsattr"],
+    "ed": ["bin/ed"],
     "gcc": ["bin/gcc"],
     "jq": ["bin/jq"],
     "kmod": ["sbin/depmod", "sbin/insmod", "sbin/lsmod", "sbin/modinfo", "sbin/modprobe", "sbin/rmmod"],
     "make": ["bin/make"],
     "net-tools": ["sbin/ifconfig", "bin/netstat", "sbin/route"],
     "nginx": ["sbin/nginx"],
+    "patch": ["bin/patch"],
     "pciutils": ["bin/lspci"],
     "procps": ["bin/free", "bin/ps"],
     "udev": ["bin/udevadm"],
@@ -32,6 +34,7 @@ PROGRAMS = {
 }
 BUSYBOX_APPLETS = {"free", "ifconfig", "netstat", "ps", "route", "unzip", "wget"}
 RPM_NAMES = {"procps": "procps-ng", "udev": "systemd-udev"}
+NEEDS = {"dkms": "patch", "patch": "ed"}
 # The image has their programs, so a dnf node starts with these installed.
 BASE_RPMS = ["bash", "gzip", "shadow-utils", "tar", "util-linux", "which"]
 EMPTY_RPMS = ["chkconfig", "elfutils-libelf-devel"]
@@ -60,6 +63,9 @@ def _build(folder):
 def _fill(folder, work):
     kernels = (RUNNING_KERNEL, SECOND_KERNEL, NEWEST_KERNEL)
     tools = {name: _tool_files(programs) for name, programs in PROGRAMS.items()}
+    tools["nginx"]["lib/systemd/system/nginx.service"] = (
+        "[Service]\nExecStart=/usr/sbin/nginx\n[Install]\nWantedBy=multi-user.target\n"
+    )
     debs = [Package(name, files=files) for name, files in tools.items() if files]
     debs += [Package(f"linux-headers-{release}", files=_headers(release)) for release in kernels[:2]]
     _apt_repository(folder / "apt", work, debs)
@@ -131,6 +137,7 @@ def _apt_repository(folder, work, packages):
     for package in packages:
         tree = _tree(work, package)
         fields = f"Package: {package.name}\nVersion: {package.version}\nArchitecture: all\n"
+        fields += f"Depends: {NEEDS[package.name]}\n" if package.name in NEEDS else ""
         write(tree / "DEBIAN/control", f"{fields}Maintainer: Lab <lab@lab.test>\nDescription: Stand-in\n")
         call("dpkg-deb", "--root-owner-group", "-Zgzip", "--build", tree, folder)
     write(folder / "Packages", call("apt-ftparchive", "packages", ".", cwd=folder))
@@ -150,6 +157,7 @@ def _build_rpms(folder, work, packages):
         version, release = package.version.split("-")
         spec = [
             *(f"Name: {package.name}", f"Version: {version}", f"Release: {release}", *package.rpm_tags),
+            *([f"Requires: {NEEDS[package.name]}"] if package.name in NEEDS else []),
             *("Summary: Stand-in", "License: GPL-3.0-or-later", "AutoReqProv: no", "%description", "Stand-in"),
             *("%install", "mkdir -p %{buildroot}", f'cp -a "{_tree(work, package)}/." %{{buildroot}}'),
             *("%files", *(f"/usr/{name}" for name in package.files)),

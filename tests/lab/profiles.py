@@ -35,6 +35,8 @@ class Profile:
     vm: bool = False
     docker: bool = False
     control_plane: bool = False
+    # It runs containerd even without a kubelet.
+    idle_engine: bool = True
 
     @property
     def address(self):
@@ -73,6 +75,7 @@ PROFILES = {
         Profile("mlu370", 51, "worker-mlu370", chip="mlu370", cards=2, user="ubuntu"),
         Profile("mlu590", 52, "worker-mlu590", chip="mlu590", cards=1, packager="dnf"),
         Profile("cpu", 10, "master-1", control_plane=True),
+        *(Profile(f"bench-{n}", 100 + n, f"bench-{n}", chip="910b", cards=8, idle_engine=False) for n in range(1, 33)),
         replace(_A910, name="vm910", number=31, kube_name="vm910", cards=1, vm=True, product="KVM"),
         replace(_A910, name="dock", number=41, kube_name=None, cards=2, docker=True),
     )

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from urllib.parse import urlencode
 
 from . import network, tools
@@ -17,26 +16,35 @@ def _picked(lab, kind, labels):
     return lab.get(kind, "--all-namespaces", f"--selector={selector}")["items"]
 
 
-def _job(lab, monitor, endpoint):
-    def keep(label, value):
-        return {"action": "keep", "source_labels": [re.sub(r"\W", "_", f"__meta_kubernetes_{label}")], "regex": value}
+def _targets(lab, monitor, port_name):
+    """Debian's Prometheus has no Kubernetes discovery, so this follows the Service's endpoints in its place."""
+    spec = monitor["spec"]
+    namespaces = spec.get("namespaceSelector", {}).get("matchNames", [monitor["metadata"]["namespace"]])
+    return [
+        {
+            "targets": [f"{endpoint['addresses'][0]}:{port['port']}"],
+            "labels": {
+                "job": item["metadata"]["labels"]["kubernetes.io/service-name"],
+                "__meta_kubernetes_pod_node_name": endpoint["nodeName"],
+            },
+        }
+        # An EndpointSlice has its Service's labels.
+        for item in _picked(lab, "endpointslices", spec["selector"]["matchLabels"])
+        if item["metadata"]["namespace"] in namespaces
+        for endpoint in item["endpoints"] or []
+        for port in item["ports"]
+        if port["name"] == port_name
+    ]
 
-    spec, metadata = monitor["spec"], monitor["metadata"]
-    namespaces = spec.get("namespaceSelector", {}).get("matchNames", [metadata["namespace"]])
+
+def _job(lab, monitor, endpoint):
     return {
-        "job_name": "{namespace}/{name}".format_map(metadata),
+        "job_name": "{namespace}/{name}".format_map(monitor["metadata"]),
         "honor_labels": endpoint.get("honorLabels", False),
-        "kubernetes_sd_configs": [
-            {"role": "endpoints", "kubeconfig_file": str(lab.kubeconfig), "namespaces": {"names": namespaces}}
-        ],
+        "static_configs": _targets(lab, monitor, endpoint["port"]),
         "relabel_configs": [
-            *(keep(f"service_label_{key}", value) for key, value in spec["selector"]["matchLabels"].items()),
-            keep("endpoint_port_name", endpoint["port"]),
-            {"source_labels": ["__meta_kubernetes_service_name"], "target_label": "job"},
-            *(
-                {"source_labels": item["sourceLabels"], "target_label": item["targetLabel"]}
-                for item in endpoint.get("relabelings", [])
-            ),
+            {"source_labels": item["sourceLabels"], "target_label": item["targetLabel"]}
+            for item in endpoint.get("relabelings", [])
         ],
     }
 

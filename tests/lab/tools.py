@@ -13,11 +13,13 @@ DEBIAN_PACKAGES = [
     "createrepo-c",
     "debian-archive-keyring",
     "gcc",
+    "git",
     "iproute2",
     "libc6-dev",
     "mmdebstrap",
     "openssh-client",
     "podman",
+    "procps",
     "rpm",
     "runc",
     "skopeo",
@@ -61,16 +63,19 @@ def server(program):
 
 def kubernetes_bin():
     """The folder with etcd, the Kubernetes programs and Helm."""
-    return cached("kubernetes", CONDA_PACKAGES, lambda folder: asyncio.run(_install_conda_packages(folder))) / "env/bin"
+    return (
+        cached("kubernetes", CONDA_PACKAGES, lambda folder: asyncio.run(install_conda_packages(CONDA_PACKAGES, folder)))
+        / "env/bin"
+    )
 
 
-async def _install_conda_packages(folder):
+async def install_conda_packages(specs, folder):
     import rattler  # Slow to import, and needed once.
 
-    print("lab: installing", ", ".join(CONDA_PACKAGES), file=sys.stderr)
+    print("lab: installing", ", ".join(specs), file=sys.stderr)
     records = await rattler.solve(
         ["conda-forge"],
-        CONDA_PACKAGES,
+        specs,
         gateway=rattler.Gateway(cache_dir=folder / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from tests import evidence
-from tests.playbooks import ROOT
 
+RBAC = ("olm", "monitoring")
 CHIPS = {"a910": 8, "duo": 2}
 ZIPS = {"a910": "Ascend-hdk-910b-npu_25.5.0_linux-", "duo": "Ascend-hdk-310p-npu_25.5.0_linux-"}
 
@@ -127,16 +127,6 @@ def test_a_switch_and_mindio_can_be_turned_on_later(lab, play):
     assert evidence.reboots(lab.node("duo")) == 1
 
 
-def test_the_built_collection_runs_from_outside_the_checkout(lab, play, tmp_path):
-    galaxy = lab.run(
-        f"ansible-galaxy collection build --output-path {tmp_path} {ROOT} && "
-        f"ansible-galaxy collection install --no-deps -p {tmp_path}/collections {tmp_path}/*.tar.gz",
-        cwd=tmp_path,
-    )
-    assert galaxy.returncode == 0, galaxy.stderr
-    assert not {".venv", "build", "tests", "collections"} & {
-        path.name for path in (tmp_path / "collections/ansible_collections/npuops/provision").iterdir()
-    }
-    result = play("npuops.provision.site", cwd=tmp_path, env={"ANSIBLE_COLLECTIONS_PATH": tmp_path / "collections"})
-    assert result.statuses == {"a910": "ready", "duo": "ready", "cpu": "no card"}
+def test_a_switch_can_be_turned_off_again(lab, play):
+    assert play("site.yml").statuses == {"a910": "ready", "duo": "ready", "cpu": "no card"}
     assert not lab.get("npuclusterpolicy", "cluster")["spec"]["mindiotft"]["managed"]

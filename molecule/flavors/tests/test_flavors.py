@@ -7,6 +7,7 @@ from tests import evidence
 from tests.lab.process import LabError
 
 A910 = "huawei.com/Ascend910"
+RBAC = ("charts", "monitoring")
 ZONE = "topology.kubernetes.io/zone"
 OWN = [
     {"name": "train-2", "cards": "2", "resource": A910, "zones": ["a"], "tenants": {"team": 2}},

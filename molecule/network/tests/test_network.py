@@ -5,6 +5,7 @@ import pytest
 
 from tests import evidence
 
+RBAC = ()
 HOSTS = ("a910", "a910-2", "a910-3")
 COMMON = {
     "npu_operator_delivery": "mindcluster",

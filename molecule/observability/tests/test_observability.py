@@ -10,6 +10,7 @@ from tests.lab import prometheus
 from tests.lab.standins.mlu import packages
 from tests.unit import schemas
 
+RBAC = ("charts", "monitoring", "support")
 PICKED = {"release": "stack"}
 OWN_DASHBOARD = (
     '{\r\n\t"title": "昇腾",  "tags": ["ascend", "昇腾"],\r\n\t"panels": [{"min": 1.50, "tags": ["é"]}]\r\n}'

@@ -8,6 +8,7 @@ import pytest
 from tests import evidence
 from tests.watcher import Watcher
 
+RBAC = ("olm", "monitoring")
 OLD, NEW = "25.3.rc1", "25.5.0"
 FIRMWARE = {OLD: "7.8.0.2.212", NEW: "7.8.0.5.216"}
 NAMES = ("a910", "a910-2", "a910-3", "a910-4", "duo")

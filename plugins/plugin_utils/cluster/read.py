@@ -9,7 +9,7 @@ import re
 
 from ..model import PREFIX, Json
 from ..settings import FleetSettings
-from .client import Kube
+from .client import Kube, KubeError
 from .state import Cluster, HelmRelease, Node, Workload, query
 
 OLM = "/apis/operators.coreos.com"
@@ -31,6 +31,8 @@ POD_OUTLINE = """{
   },
   status: {containerStatuses: status.containerStatuses[].{containerID: containerID}}
 }"""
+# A release's status, for credentials that may not read Secrets.
+UNREADABLE = "unreadable"
 MODULE_NAME = "cpaas.io/module-name"
 MONITORING_LABEL = PREFIX + "monitoring"
 # Each kind's apiVersion and plural, and which of its objects matter.
@@ -100,7 +102,7 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         policy=first(every("NPUClusterPolicy")),
         control=first(every("NPUOperatorCtl")),
         monitoring={"Prometheus": every("Prometheus"), **_monitoring(kube)} if "ServiceMonitor" in kinds else {},
-        missing_pull_secrets=[name for name in settings.image_pull_secrets if not kube.get(f"{secrets}/{name}")],
+        missing_pull_secrets=[name for name in settings.image_pull_secrets if _is_absent(kube, f"{secrets}/{name}")],
     )
     cluster.record = kube.get("/api/v1/namespaces/{namespace}/configmaps/{name}".format_map(RECORD))
     if settings.operator_delivery != "managed":
@@ -122,6 +124,16 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
         cluster.whitelist = kube.get(WHITELIST)
         cluster.platform = _platform(kube, settings)
     return cluster
+
+
+def _is_absent(kube: Kube, path: str) -> bool:
+    """A report's credentials may not read it, which says nothing against it."""
+    try:
+        return not kube.get(path)
+    except KubeError as error:
+        if error.status != 403:
+            raise
+        return False
 
 
 def _monitoring(kube: Kube) -> dict[str, list[Json]]:
@@ -150,10 +162,14 @@ def _discover(kube: Kube) -> dict[str, tuple[str, str]]:
 def _helm_releases(kube: Kube, created: Json) -> dict[str, HelmRelease]:
     """Read from Helm's own storage, so that a converged run starts no Helm."""
     selector = f"owner=helm,status!=superseded,name in ({','.join(RELEASE_NAMES)})"
-    secrets = sorted(
-        kube.items("/api/v1/secrets", labelSelector=selector),
-        key=lambda item: int(item["metadata"]["labels"]["version"]),
-    )
+    try:
+        secrets = kube.items("/api/v1/secrets", labelSelector=selector)
+    except KubeError as error:
+        if error.status != 403:
+            raise
+        places = {name: created.get(f"release.{name}") for name in RELEASE_NAMES}
+        return {name: HelmRelease(name, place, UNREADABLE, "", {}, True) for name, place in places.items() if place}
+    secrets.sort(key=lambda item: int(item["metadata"]["labels"]["version"]))
     stored = (
         json.loads(gzip.decompress(base64.b64decode(base64.b64decode(item["data"]["release"])))) for item in secrets
     )

@@ -36,6 +36,7 @@ NEEDED = {
     "form": ["create npuclusterpolicies.npu.openfuyao.com", "create nodefeaturerules.nfd.k8s-sigs.io"],
     "whitelist": ["patch imagewhitelists.app.alauda.io cpaas-system"],
     "mlu_plugin": ["create daemonsets.apps kube-system", "create clusterrolebindings.rbac.authorization.k8s.io"],
+    "confirm": ["create leases.coordination.k8s.io kube-system"],
     "monitoring": ["patch services", "patch servicemonitors.monitoring.coreos.com"],
     "runtime_class": ["create runtimeclasses.node.k8s.io"],
     **dict.fromkeys(
@@ -45,6 +46,7 @@ NEEDED = {
             "create customresourcedefinitions.apiextensions.k8s.io",
             "create clusterrolebindings.rbac.authorization.k8s.io",
             "create daemonsets.apps",
+            "list secrets",
         ),
     ),
 }
@@ -53,12 +55,12 @@ NEEDED = {
 def missing(kube: Kube, settings: FleetSettings, steps: set[str]) -> list[Problem]:
     places = {"operator": settings.operator_namespace, "validation": settings.validation_namespace}
     wanted = sorted({right.format_map(places) for step in steps for right in NEEDED.get(step, ())})
-    denied = [right for right in wanted if not _allowed(kube, *right.split())]
+    denied = [right for right in wanted if not allowed(kube, *right.split())]
     fix = "grant them, or use a cluster administrator's credentials"
     return [Problem("rights", f"we may not {listing(denied, 30)}", "those rights", fix)] if denied else []
 
 
-def _allowed(kube: Kube, verb: str, target: str, namespace: str = "") -> bool:
+def allowed(kube: Kube, verb: str, target: str, namespace: str = "") -> bool:
     path, _, group = target.partition(".")
     resource, _, subresource = path.partition("/")
     attributes = {

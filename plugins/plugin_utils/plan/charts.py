@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .. import datafile, versions
-from ..cluster.read import RECORD
+from ..cluster.read import RECORD, UNREADABLE
 from ..cluster.state import Cluster
 from ..model import FORMAT, OURS, Json, Plan, listing
 from ..observation import DRIVER_STAGE
@@ -36,6 +36,12 @@ def add_release(result: Plan, step: str, cluster: Cluster, run: Run, **wanted: o
     """Add a release to a step, unless it is there as wanted or is somebody else's."""
     name, chart = str(wanted["name"]), str(wanted["chart"])
     current = cluster.releases.get(name)
+    if current and current.status == UNREADABLE:
+        if "operator" in run.parts and not run.reads_only:
+            found = f"we may not read the Secrets in which Helm keeps the release {name}"
+            result.block("rights", found, "that right", "bind the ClusterRole npuops-charts")
+        result.notes.append(f"the values of the release {name} are not compared, as we may not read Secrets")
+        return
     moving = bool(
         current
         and run.upgrading

@@ -56,6 +56,8 @@ class Run:
     partial: bool = False
     limited: bool = False
     check_mode: bool = False
+    # The parts that tags leave out.
+    left_out: frozenset[str] = frozenset()
     # Programs on the controller's PATH, and the sha256 of each controller file that the settings name.
     programs: frozenset[str] = frozenset()
     files: dict[str, str] = field(default_factory=dict)
@@ -65,7 +67,7 @@ class Run:
 
     @property
     def parts(self) -> frozenset[str]:
-        return SCOPES[self.entry]
+        return SCOPES[self.entry] - self.left_out
 
     @property
     def upgrading(self) -> bool:

@@ -17,7 +17,7 @@ def select(seen: Observation, plan: Plan, version: str, kind: str = "driver") ->
     try:
         return seen.catalog.select(seen.cards.chip, seen.facts["arch"], version or None, kind)
     except InputError as error:
-        fix = seen.vendor.release_advice(kind)
+        fix = "choose one that it has, or add it" if seen.settings.fleet.bundle else seen.vendor.release_advice(kind)
         plan.block("unknown-version", str(error).rstrip("."), f"a known {kind} release", fix)
         return None
 

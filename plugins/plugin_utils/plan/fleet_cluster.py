@@ -28,6 +28,7 @@ def plan_cluster(fleet: Fleet, result: FleetPlan) -> None:
         }
         result.afterwards = uninstall.plan_cluster(result.choices, fleet.cluster, leaving)
         plan.notes += result.afterwards.notes
+        plan.problems += result.afterwards.problems
     if plan.problems or run.uninstalling:
         return
     if fleet.of_vendor("cambricon") and "mlu_plugin" in run.parts:

@@ -20,10 +20,10 @@ MINDCLUSTER_NAMESPACES = {"mindx-dl": "", "cluster-system": "", "npu-exporter": 
 def mindcluster_version(settings: FleetSettings, cluster: Cluster, upgrading: bool) -> str:
     if "mindcluster" in cluster.releases and not (upgrading and settings.mindcluster_package):
         return cluster.releases["mindcluster"].chart_version.lower()
-    return _version_in_name(settings.mindcluster_package)
+    return version_in_name(settings.mindcluster_package)
 
 
-def _version_in_name(path: str) -> str:
+def version_in_name(path: str) -> str:
     match = re.search(r"_(\d[\w.]*?)_linux", PurePath(path).name)
     return match[1].lower() if match else ""
 
@@ -82,7 +82,7 @@ def plan_mindcluster(choices: Choices, cluster: Cluster, run: Run) -> Plan:
 def _check_mindcluster(choices: Choices, cluster: Cluster, run: Run, result: Plan) -> None:
     settings, version = choices.settings, choices.mindcluster_version
     path, expected = settings.mindcluster_package, settings.mindcluster_sha256
-    if path not in run.files or not version or _version_in_name(path) != version:
+    if path not in run.files or not version or version_in_name(path) != version:
         needed = f"Ascend-helm-deploy-tool_{version or '<version>'}_linux.zip on the controller, under that name"
         result.block("chart-missing", path or "no zip", needed, "set npu_mindcluster_package to it")
     elif run.files[path] != expected:

@@ -43,6 +43,7 @@ def plan_node(target: Target, run: Run) -> NodePlan:
         and not result.steps.keys() & {"driver", "operator_driver"}
     ):
         del result.steps["reboot"]
+    result.unfinished = bool(left_undone) and not run.verify_only
     plan_window(target, run, result)
     _labels(target, run, result, bool(left_undone))
     _verification(target, run, result, bool(left_undone))

@@ -18,6 +18,8 @@ class NodePlan(Plan):
     # The steps of a rollback.
     undo: dict[str, Step] = field(default_factory=dict)
     skipped: bool = False
+    # Work outside this run's scope remains, so no pod can prove the node.
+    unfinished: bool = False
 
     @property
     def flashes(self) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from ..model import Json, Plan, listing
 from ..observation import DRIVER_STAGE, Observation
 from ..releases import Release, package_arch
+from ..settings import Settings
 from .context import Need
 
 CACHE = "/var/lib/npuops"
@@ -15,9 +16,9 @@ CACHE = "/var/lib/npuops"
 CACHE_MB, STAGE_MB, WORK_MB = 512, 256, 1024
 
 
-def source_of(seen: Observation, release: Release) -> tuple[str, str]:
+def place_of(settings: Settings, release: Release) -> tuple[str, str]:
     """The kind of source (url, controller or node) and the package's place in it."""
-    source, folder = seen.settings.packages_source, seen.settings.packages_dir
+    source, folder = settings.packages_source, settings.packages_dir
     if source == "online":
         return "url", release.url
     if source == "controller":
@@ -32,7 +33,7 @@ def plan(seen: Observation, needs: list[Need]) -> Plan:
     for need in dict.fromkeys(needs):
         release = need.release
         cached = seen.facts["packages"]["cached"].get(release.package) == release.sha256
-        kind, source = source_of(seen, release)
+        kind, source = place_of(seen.settings, release)
         staged = _check_stage(seen, need, result) if need.stage_dir else True
         if (
             need.stage_dir
@@ -87,10 +88,16 @@ def _check_source(seen: Observation, release: Release, source: str, result: Plan
     probe = seen.sources.get(source, {})
     if "error" in probe:
         fix = "put the file there, or change npu_packages_source and npu_packages_dir"
+        fix = "run mirror.yml, and open its port to the nodes" if seen.settings.mirror_host else fix
         result.block("package-missing", f"{source} cannot be read: {probe['error']}", name, fix)
     elif probe.get("sha256", release.sha256) != release.sha256:
         found = f"{source} is corrupt or is another file: its sha256 is {probe['sha256']}"
-        result.block("package-corrupt", found, release.sha256, "download it again from the vendor")
+        result.block(
+            "package-corrupt",
+            found,
+            release.sha256,
+            "run mirror.yml to mend it" if seen.settings.mirror_host else "download it again from the vendor",
+        )
     return True
 
 

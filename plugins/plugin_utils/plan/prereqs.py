@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 
-from .. import datafile
+from .. import datafile, systems
 from ..model import Json, listing
 from ..observation import APT_KERNEL_PIN, LIBC_KERNEL_HEADER, LOG_ROOT, MINDCLUSTER_ACCOUNT, VNPU_CONFIG, Observation
-from .context import Part, Target
+from ..releases import Release
+from .context import Need, Part, Target
+from .packages import CACHE
 from .reboot import kernel_to_build_for
 
 # MindCluster expects 1000. Where a login user has it, a fixed second choice keeps such nodes alike.
@@ -73,19 +75,29 @@ def _packages(seen: Observation, part: Part, groups: list[str], kernels: list[st
         part.notes.append("no repository has dkms, so the driver is built for the running kernel only")
         names.remove("dkms")
         missing.remove("dkms")
-    part.add("os_packages", f"install {listing(names, 30)} with {manager}", manager=manager, names=names)
+    system = systems.key(facts)
+    archive = seen.settings.os_archives.get(system, {})
+    part.needs += [Need(Release("os", "", "", "", **archive))] if archive else []
+    part.add(
+        "os_packages",
+        f"install {listing(names, 30)} with {manager}" + ", from the bundle" * bool(archive),
+        manager=manager,
+        names=names,
+        archive=archive and {"source": f"{CACHE}/packages/{archive['package']}", "sha256": archive["sha256"]},
+        route=seen.settings.route,
+        timeout=seen.settings.install_timeout,
+    )
+    lacks = f"the bundle's packages for {system} lack" if archive else "no repository offers"
+    place = f"to npu_download_os_packages for {system}" if seen.settings.fleet.bundle else f"to a {manager} repository"
     trouble = "".join(f" ({line})" for line in rehearsal.get("repository_errors", [])[:1])
     for name in (name for name in missing if name in headers):
-        fix = f"add a repository that has {name}, or boot a kernel whose headers can be had"
-        part.block(
-            "kernel-headers", f"no repository offers {name}{trouble}", f"headers for kernel {headers[name]}", fix
-        )
-    others = [name for name in missing if name not in headers]
-    if others:
-        fix = f"add a {manager} repository that has them"
-        part.block("os-packages", f"no repository offers {listing(others, 30)}{trouble}", "those packages", fix)
+        fix = f"add it {place}, or boot a kernel whose headers can be had"
+        part.block("kernel-headers", f"{lacks} {name}{trouble}", f"headers for kernel {headers[name]}", fix)
+    if others := [name for name in missing if name not in headers] + rehearsal.get("dependencies", []):
+        part.block("os-packages", f"{lacks} {listing(others, 200)}{trouble}", "those packages", f"add them {place}")
     if rehearsal.get("error"):
-        part.block("os-packages", f"{manager} says: {rehearsal['error']}", "a working transaction", f"repair {manager}")
+        found = f"{manager} says: {rehearsal['error']}"
+        part.block("os-packages", found, listing(names, 30), f"repair {manager}, or add them {place}")
     if rehearsal.get("kernels"):
         fix = "install the packages yourself, or update the kernel and reboot first"
         part.block("new-kernel", f"the transaction would bring {listing(rehearsal['kernels'])}", "no new kernel", fix)

@@ -134,7 +134,7 @@ def nodes_go_first(
     """Whether MindCluster changes after the drivers, so that each release only ever meets drivers that it accepts."""
     old = cluster.releases["mindcluster"].chart_version if "mindcluster" in cluster.releases else ""
     new = choices.mindcluster_version
-    if not old or versions.same(old, new):
+    if not old or not new or versions.same(old, new):
         return False
     cluster_first = {releases.mindcluster_accepts(new, host.driver.running) for host in hosts if host.driver.running}
     nodes_first = {releases.mindcluster_accepts(old, plans[host.host].version) for host in hosts}

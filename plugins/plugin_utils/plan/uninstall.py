@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..cluster.read import UNREADABLE
 from ..cluster.state import Cluster, is_ours
 from ..model import PREFIX, Json, Plan, listing
 from ..observation import APT_KERNEL_PIN
@@ -81,6 +82,8 @@ def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
     releases: list[Json] = [
         vars(item) | {"values": {}} for name, item in cluster.releases.items() if item.ours and name != KEPT_RELEASE
     ]
+    if any(item["status"] == UNREADABLE for item in releases):
+        result.block("rights", "we may not read Helm's Secrets", "that right", "bind the ClusterRole npuops-charts")
     if releases:
         releases.sort(key=lambda item: item["name"] == "node-feature-discovery")
         result.add(

@@ -11,7 +11,6 @@
     release_namespace: "{{ item.namespace }}"
     create_namespace: true
     chart_ref: "{{ item.chart }}"
-    chart_version: "{{ omit if item.from_zip else item.version | default(omit, true) }}"
     release_values: "{{ item['values'] }}"
     kubeconfig: "{{ __npu_operator.access.kubeconfig | default(omit, true) }}"
     context: "{{ __npu_operator.access.context | default(omit, true) }}"

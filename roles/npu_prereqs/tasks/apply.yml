@@ -1,29 +1,11 @@
 ---
-- name: Install the OS packages with apt
-  ansible.builtin.apt:
-    name: "{{ npu_plan_node.steps.os_packages.names }}"
-    update_cache: true
-    install_recommends: false
-    fail_on_autoremove: true
-    lock_timeout: 300
-  when: npu_plan_node.steps.os_packages.manager | default('') == 'apt'
-
-- name: Install the OS packages with dnf
-  ansible.builtin.dnf:
-    name: "{{ npu_plan_node.steps.os_packages.names }}"
-    install_weak_deps: false
-    # Headers for the running kernel are often older than the newest that is installed.
-    allow_downgrade: true
-    lock_timeout: 300
-    use_backend: dnf4
-  when: npu_plan_node.steps.os_packages.manager | default('') == 'dnf'
-
-# ansible-core 2.17 dropped its yum backend.
-- name: Install the OS packages with yum
-  ansible.builtin.command:
-    argv: "{{ ['yum', '--assumeyes', 'install'] + npu_plan_node.steps.os_packages.names }}"
-  changed_when: true
-  when: npu_plan_node.steps.os_packages.manager | default('') == 'yum'
+- name: Install the OS packages
+  npuops.provision.npu_os_install:
+    names: "{{ npu_plan_node.steps.os_packages.names }}"
+    archive: "{{ npu_plan_node.steps.os_packages.archive }}"
+    route: "{{ npu_plan_node.steps.os_packages.route }}"
+    timeout: "{{ npu_plan_node.steps.os_packages.timeout }}"
+  when: "'os_packages' in npu_plan_node.steps"
 
 - name: Create the groups
   ansible.builtin.group:

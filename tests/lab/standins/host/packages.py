@@ -21,14 +21,28 @@ HDK_ARCH = {"x86_64": "x86-64", "aarch64": "aarch64"}
 HEADER = Path(__file__).parent / "files" / "run-header.sh"
 
 
-def build(dest: Path, payload_mb: int = 1) -> list[dict]:
+def build(dest: Path) -> list[dict]:
     """Write every package into dest, and return one row for each."""
+    return write(dest, _packages(_payload(1)))
+
+
+def write(dest, packages):
     dest.mkdir(parents=True, exist_ok=True)
     rows = []
-    for row, name, content in _packages(random.Random(0).randbytes(1 << 20) * payload_mb):
+    for row, name, content in packages:
         (dest / name).write_bytes(content)
         rows.append({**row, "package": name, "sha256": hashlib.sha256(content).hexdigest()})
     return rows
+
+
+def bare(release, megabytes=1):
+    """A release as two .run files, without their zip."""
+    yield release, *_driver(release, _payload(megabytes))
+    yield {**release, "kind": "firmware"}, *_firmware(release)
+
+
+def _payload(megabytes):
+    return random.Random(0).randbytes(1 << 20) * megabytes
 
 
 def _packages(payload):
@@ -38,9 +52,7 @@ def _packages(payload):
     for chip, target_arch, version in [*targets, ("910b", other_arch, "25.5.0")]:
         row = {"kind": "driver", "chip": chip, "arch": target_arch, "version": version}
         yield row, *_bundle(row, payload)
-    bare = {"kind": "driver", "chip": "910b", "arch": arch, "version": "25.5.0"}
-    yield bare, *_driver(bare, payload)
-    yield {**bare, "kind": "firmware"}, *_firmware(bare)
+    yield from bare({"kind": "driver", "chip": "910b", "arch": arch, "version": "25.5.0"})
     for version in RUNTIME_VERSIONS:
         content = _run_file("runtime", "ascend-docker-runtime", {"version": version}, default_tmp="$HOME")
         row = {"kind": "runtime", "arch": arch, "version": version}

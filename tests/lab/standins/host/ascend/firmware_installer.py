@@ -36,6 +36,11 @@ def install(package, action, flags):
     _write_files(release)
     console.say("upgradePercentage: 100%")
     console.say(f"The firmware of [{len(board.working_chips())}] chips are successfully upgraded.")
+    if node.fault("firmware_live"):
+        board.activate_firmware()
+        kernel.load(driver_tree.installed_version(), driver_tree.location())
+        console.succeed("Firmware package installed successfully!")
+        return 0
     console.succeed(
         f"Firmware package {'upgraded' if action == '--upgrade' else 'installed'} successfully! "
         "Reboot now or after driver installation for the installation/upgrade to take effect."

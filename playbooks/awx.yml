@@ -1,0 +1,9 @@
+---
+- name: Set up AWX
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Apply the templates, surveys and workflows
+      ansible.builtin.import_role:
+        name: npuops.provision.npu_awx
+        tasks_from: apply

@@ -1,0 +1,47 @@
+---
+# A survey only names its variables; their types, choices and wording come from the roles' argument specs.
+templates:
+  plan:
+    description: Print each node's plan and blockers, and change nothing
+    playbook: site.yml
+    job_type: check
+    survey: &site [npu_driver_version, npu_max_unavailable, npu_max_parallel, npu_evict_selector, npu_accept_eula]
+  apply:
+    description: Take the nodes to pods that use their cards
+    playbook: site.yml
+    sliced: true
+    survey: *site
+  verify:
+    description: Check every node with a new pod
+    playbook: verify.yml
+    sliced: true
+    survey: [npu_validation_image, npu_verify_timeout]
+  upgrade-plan:
+    description: Print what an upgrade would do, and change nothing
+    playbook: upgrade.yml
+    job_type: check
+    survey: &upgrade [npu_driver_version, npu_runtime_version, npu_operator_version, npu_max_unavailable, npu_max_failures,
+                      npu_start_before, npu_evict_selector, npu_accept_irreversible, npu_accept_eula]
+  upgrade:
+    description: Move to other versions, node by node
+    playbook: upgrade.yml
+    survey: *upgrade
+  uninstall:
+    description: Remove what provisioning installed
+    playbook: uninstall.yml
+    survey: [npu_uninstall_confirm, npu_max_unavailable, npu_evict_selector]
+  report:
+    description: Report on the fleet, and change nothing
+    playbook: report.yml
+    survey: [npu_report_fail_on_drift, npu_support_bundles, npu_report_dir]
+  network:
+    description: Give the chips their RoCE addresses, and check the links
+    playbook: network.yml
+    survey: [npu_roce_release, npu_rank_table, npu_rank_table_hosts]
+  flavors:
+    description: Publish the per-pod sizes, or explain a Pending pod
+    playbook: flavors.yml
+    survey: [npu_flavors, npu_flavors_queues, npu_explain]
+workflows:
+  provision: {description: "Plan, approve, apply and verify", plan: plan, apply: apply}
+  rollout: {description: "Plan an upgrade, approve it, roll it out and verify", plan: upgrade-plan, apply: upgrade}

@@ -1,0 +1,3 @@
+---
+- name: Set up the mirror
+  ansible.builtin.import_tasks: apply.yml
