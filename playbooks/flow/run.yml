@@ -1,4 +1,5 @@
 ---
+# Ansible forks for each host's task, even one that it then skips. So a host with nothing to do leaves each play early.
 - name: Plan and prepare
   hosts: "{{ npu_hosts | default('all', true) }}"
   gather_facts: false
@@ -7,27 +8,44 @@
   # Every task runs, and the planner leaves out what the tags do.
   tags: [always]
   vars:
-    __npu_plan_by_tags: true
+    __npu_plan_in_playbook: true
   tasks:
-    - name: Offer these tags
-      ansible.builtin.meta: noop
-      tags: [prereqs, packages, driver, runtime, mindio, labels, operator, monitoring, verify]
-
     - name: Choose the hosts
       ansible.builtin.import_tasks: scope.yml
 
-    - name: Plan
+    - name: Draft the plan
       ansible.builtin.import_role:
         name: npuops.provision.npu_plan
-        tasks_from: plan
+        tasks_from: draft
+
+    - name: Stop if no host has anything to do
+      ansible.builtin.meta: end_play
+      when: npu_plan_fleet.busy | length == 0
+
+    - name: Leave out the hosts that have nothing to do
+      ansible.builtin.meta: end_host
+      when: inventory_hostname not in npu_plan_fleet.busy
+
+    - name: Settle the plan
+      ansible.builtin.import_role:
+        name: npuops.provision.npu_plan
+        tasks_from: settle
 
     - name: Prepare
       ansible.builtin.import_role:
         name: npuops.provision.npu_plan
         tasks_from: prepare
 
+    - name: Offer these tags
+      ansible.builtin.meta: noop
+      tags: [prereqs, packages, driver, runtime, mindio, labels, operator, monitoring, verify]
+
+    - name: Stop unless an earlier run left nodes in maintenance
+      ansible.builtin.meta: end_play
+      when: not npu_plan_fleet.resumes
+
     # They hold slots, and the hosts that wait for those could otherwise take every fork first.
-    - name: Finish the nodes that an earlier run left in maintenance
+    - name: Finish those nodes
       ansible.builtin.include_role:
         name: npuops.provision.npu_plan
         tasks_from: resume
@@ -41,11 +59,14 @@
   strategy: ansible.builtin.host_pinned
   tags: [always]
   tasks:
+    - name: Leave out the hosts that have no steps
+      ansible.builtin.meta: end_host
+      when: ansible_check_mode or inventory_hostname not in npu_plan_fleet.busy | default([])
+
     - name: Change and verify
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: npuops.provision.npu_plan
         tasks_from: change
-      when: npu_plan_node.steps | default({}) | length > 0
 
 - name: Conclude
   hosts: "{{ npu_hosts | default('all', true) }}"
@@ -55,7 +76,7 @@
   tasks:
     - name: Leave out the hosts that have no plan
       ansible.builtin.meta: end_host
-      when: npu_plan_node is not defined
+      when: npu_plan_fleet.steps is not defined
 
     - name: Conclude
       ansible.builtin.import_role:

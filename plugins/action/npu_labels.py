@@ -2,9 +2,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.action_base import ProvisionAction
+from ..plugin_utils.action_base import ProvisionAction, preload
 from ..plugin_utils.cluster import marking
-from ..plugin_utils.cluster.client import preload
 from ..plugin_utils.model import Json
 from ..plugin_utils.plan.labels import Marks
 
@@ -34,5 +33,6 @@ class ActionModule(ProvisionAction):
             if own := progress.plan.gate if arguments["gates"] else progress.plan.marks:
                 marks[progress.node] = marks.get(progress.node, Marks()) | own
         if marks and not self._task.check_mode:
-            marking.apply(self.kube, marks)
+            known = self.store.get("cluster")[0].nodes | self.store.get("labelled", {})
+            self.store.put("labelled", marking.apply(self.kube, marks, known))
         return {"changed": bool(marks), "labelled": sorted(marks)}

@@ -2,13 +2,19 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from ..plugin_utils import inputs
 from ..plugin_utils.action_base import ProvisionAction, as_problems
 from ..plugin_utils.bundle import use
 from ..plugin_utils.errors import InputError, ProvisionError
 from ..plugin_utils.model import Json
 from ..plugin_utils.observation import Unobserved
 from ..plugin_utils.plan.context import SCOPES
+from ..plugin_utils.releases import Catalog
 from ..plugin_utils.settings import Settings
+
+# Ansible imports this before it forks, so the tables are read once and not once for each host.
+inputs.specs()
+Catalog.load()
 
 
 class ActionModule(ProvisionAction):
@@ -23,7 +29,9 @@ class ActionModule(ProvisionAction):
             return {}
         try:
             settings = self.read_settings()
-            self.observe(*use.applied(settings, self._mirror_address(settings)), arguments["roce"])
+            self.observe(
+                *use.applied(settings, self._mirror_address(settings)), self.facts(settings, arguments["roce"])
+            )
         except ProvisionError as error:
             self.store.put(f"seen {self.host}", Unobserved(self.host, as_problems(error)[0]))
         return {}

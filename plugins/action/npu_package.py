@@ -16,7 +16,5 @@ class ActionModule(ProvisionAction):
             for item in arguments["packages"]
         ]
         return {
-            "changed": self.call("npu_package", {"packages": packages, "route": self.seen.settings.route})[
-                "changed"
-            ]
+            "changed": self.call("npu_package", {"packages": packages, "route": self.seen.settings.route})["changed"]
         }

@@ -29,6 +29,11 @@ from ..plugin_utils.plan.node_plan import NodePlan
 from ..plugin_utils.run_store import FleetRun, NodeRun
 from ..plugin_utils.settings import FleetSettings
 
+NOTHING: Json = {
+    **{name: [] for name in ("questions", "steps", "afterwards")},
+    **dict.fromkeys(("has_cluster", "touches_cluster", "monitors", "resumes"), False),
+}
+
 
 class ActionModule(ProvisionAction):
     FOR_FLEET = True
@@ -45,13 +50,13 @@ class ActionModule(ProvisionAction):
         run = Run(str(arguments["entry"]), left_out=self.left_out_by_tags(arguments["entry"]))
         if run.left_out and not run.parts:
             show(f"The tags leave nothing for npuops.provision to do. Its tags: {', '.join(sorted(tags.SELECTS))}")
-            return {"idle": True}
+            return {"busy": []}
         fleet = FleetRun(run, [item.host for item in everything if item])
         if not hosts:
             self.store.put("fleet", fleet)
             for item in unobserved:
                 self.store.put(f"run {item.host}", NodeRun(item.host, NodePlan(problems=[item.problem])))
-            return {"questions": [], "steps": [], "afterwards": [], "touches_cluster": False, "monitors": False}
+            return NOTHING | {"busy": fleet.hosts}
         settings, _ = fleet_settings(hosts)
         if arguments["again"]:
             fleet.run = self.fleet.run
@@ -75,22 +80,35 @@ class ActionModule(ProvisionAction):
         # Nothing that a damaged bundle holds is sent to a node.
         damaged = any(problem.code == "bundle-damaged" for problem in problems)
         questions = [host.host for host in hosts if not damaged and preflight.questions(host, plan.nodes[host.host])]
-        if not questions:
-            show(summary.describe(f"Plan for the fleet ({settings.operator_delivery})", plan.cluster))
-            if plan.afterwards.steps:
-                show(summary.describe("After the nodes", Plan(plan.afterwards.steps)))
-        exports = bool(settings.dashboard_dir and settings.has_cluster and "monitoring" in fleet.run.parts)
-        changed = self._task.check_mode and not questions and bool(plan.cluster.arguments())
-        touches_cluster = bool(plan.cluster.arguments().keys() - {"monitoring"}) or any(
-            "labels" in item.arguments() for item in plan.nodes.values()
-        )
-        return {
-            "questions": questions,
-            "steps": list(plan.cluster.arguments()),
+        view = self._view(plan, settings, fleet.run)
+        if questions:
+            return view | {"questions": questions, "busy": fleet.hosts}
+        show(summary.describe(f"Plan for the fleet ({settings.operator_delivery})", plan.cluster))
+        if plan.afterwards.steps:
+            show(summary.describe("After the nodes", Plan(plan.afterwards.steps)))
+        # In our own playbooks a host with nothing to do takes no further task, so its plan is shown here.
+        leaving = self.variables.get("__npu_plan_in_playbook") and not arguments["again"]
+        idle = [
+            host for host in hosts if leaving and not (plan.nodes[host.host].steps or plan.nodes[host.host].problems)
+        ]
+        # The cluster's side needs a host to go through.
+        idle = idle[view["touches_cluster"] and len(idle) == len(fleet.hosts) :]
+        if idle:
+            show("\n".join(summary.describe_host(host.host, plan.nodes[host.host], host.hardware) for host in idle))
+        busy = set(fleet.hosts) - {host.host for host in idle}
+        return view | {"busy": sorted(busy), "changed": self._task.check_mode and bool(view["steps"])}
+
+    def _view(self, plan: FleetPlan, settings: FleetSettings, run: Run) -> Json:
+        """What the roles see."""
+        steps, nodes = plan.cluster.arguments(), [item.arguments() for item in plan.nodes.values()]
+        exports = settings.dashboard_dir and "monitoring" in run.parts and not plan.cluster.problems
+        return NOTHING | {
+            "steps": list(steps),
             "afterwards": list(plan.afterwards.steps),
-            "touches_cluster": touches_cluster,
-            "monitors": "monitoring" in plan.cluster.arguments() or (exports and not plan.cluster.problems),
-            "changed": changed,
+            "has_cluster": settings.has_cluster,
+            "touches_cluster": bool(steps.keys() - {"monitoring"}) or any("labels" in item for item in nodes),
+            "monitors": "monitoring" in steps or bool(exports),
+            "resumes": any(item.get("maintenance", {}).get("resuming") for item in nodes),
         }
 
     def _look_closer(

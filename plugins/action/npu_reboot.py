@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils.action_base import ProvisionAction
+from ..plugin_utils.maintenance import drain
 from ..plugin_utils.model import Failure, Json, Pending, Problem
 from ..plugin_utils.plan import reboot
 from ..plugin_utils.plan.rollout import APPROVAL
@@ -15,7 +16,8 @@ class ActionModule(ProvisionAction):
     def act(self, **arguments: Any) -> Json:
         if arguments["approve"]:
             return self._let_the_operator_reboot()
-        seen, node = self.observe_again(), self.node()
+        # The installer has just looked.
+        seen, node = self.seen if "driver" in self.progress.plan.steps else self.observe_again(), self.node()
         if seen.facts["driver"]["unfinished"] and not self.fleet.run.uninstalling:
             found = "the installer has not finished, and the connection to it was lost"
             raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))
@@ -29,6 +31,9 @@ class ActionModule(ProvisionAction):
         if needed and seen.is_controller:
             fix = "reboot it yourself, and run again to verify and uncordon it"
             raise Pending(Problem("controller", "this machine runs Ansible and must reboot", "a reboot by you", fix))
+        if needed and not seen.settings.stop_containers and seen.facts["containers"]:
+            # They have started since the drain.
+            raise Pending(*drain.work_at_risk(drain.Occupants(), [], seen.facts["containers"]))
         self.progress.rebooted |= needed
         self.save_progress()
         by_operator = reboot.asks_for_approval(node)

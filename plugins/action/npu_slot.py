@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ..plugin_utils import versions
-from ..plugin_utils.action_base import ProvisionAction
-from ..plugin_utils.cluster.client import preload
+from ..plugin_utils.action_base import ProvisionAction, preload
 from ..plugin_utils.cluster.read import read_budgets, read_node, read_pods, read_workloads
 from ..plugin_utils.cluster.state import Workload
 from ..plugin_utils.maintenance import drain, leases, withdrawal
@@ -48,8 +47,8 @@ class ActionModule(ProvisionAction):
         try:
             changed = "maintenance" in self.progress.plan.steps and self._hold()
         except Later:
-            return {"later": True}
-        return {"later": False, "changed": changed}
+            return {**self.progress.view(), "later": True}
+        return {**self.progress.view(), "later": False, "changed": changed}
 
     def _become_the_nodes_run(self) -> None:
         self.take_lease(leases.of_node(self.progress.node), self.seen.settings.slot_timeout)
@@ -114,7 +113,8 @@ class ActionModule(ProvisionAction):
 
     def _drain(self) -> list[Problem]:
         # Nothing can hold a card that has no driver, which spares a new node one more look.
-        seen = self.observe_again() if self.seen.facts["driver"]["loaded"] or not self.progress.node else self.seen
+        unchanged = not self.seen.facts["driver"]["loaded"] and (self.progress.node or not self.seen.facts["engines"])
+        seen = self.seen if unchanged else self.observe_again()
         stops_containers = "reboot" in self.progress.plan.steps and not seen.settings.stop_containers
         occupants, containers = self._occupants(), seen.facts["containers"] * stops_containers
         at_risk = drain.work_at_risk(occupants, seen.facts["driver"]["holders"], containers)
@@ -135,6 +135,7 @@ class ActionModule(ProvisionAction):
         if claim:
             self._settle(claim)
         self.give_back_lease(lease)
+        self.store.put("freed", self.host)
         return bool(claim and progress.node)
 
     def _settle(self, claim: Claim) -> None:

@@ -20,17 +20,9 @@ class ActionModule(ProvisionAction):
         progress, fleet, check_mode = self.progress, self.fleet, self._task.check_mode
         view = progress.view()
         if fleet.problems:
-            view["steps"] = {}
+            view |= {"steps": {}, "preparations": []}
         if arguments["announce"]:
-            cards = progress.has_card and self.seen.cards
-            hardware = (
-                f" ({cards.product}, {cards.chip_count} chips)"
-                if cards
-                else ""
-                if view["problems"]
-                else " (no supported card)"
-            )
-            show(summary.describe(f"Plan for {self.host}{hardware}", progress.plan))
+            show(summary.describe_host(self.host, progress.plan, self.seen.cards if progress.has_card else None))
             view["changed"] = check_mode and bool(view["steps"])
         problems = (
             summary.outcome(progress, fleet, check_mode)[1]

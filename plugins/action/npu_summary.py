@@ -20,13 +20,15 @@ class ActionModule(ProvisionAction):
         problems = fleet.plan.problems + fleet.problems
         show("\n".join([summary.table(rows), *(f"cluster: {problem}" for problem in problems)]))
         choices = fleet.choices
+        ok = not problems and all(row["status"] in summary.GOOD for row in rows)
         return {
+            "ok": ok,
             "summary": {
-                "ok": not problems and all(row["status"] in summary.GOOD for row in rows),
+                "ok": ok,
                 "delivery": choices.settings.operator_delivery if choices else "",
                 "driver_owner": choices.driver_owner if choices else "",
                 "steps": [step.summary for plan in (fleet.plan, fleet.afterwards) for step in plan.steps.values()],
                 "problems": [vars(problem) for problem in problems],
                 "nodes": {row["host"]: row for row in rows},
-            }
+            },
         }

@@ -10,6 +10,7 @@ from ..plugin_utils.cluster import pods, pull_secrets
 from ..plugin_utils.cluster.read import RUNTIME_CLASS, read_node, read_pods, read_policy, read_workloads
 from ..plugin_utils.cluster.state import is_ours, record_annotation
 from ..plugin_utils.model import PREFIX, Failure, Json, Problem
+from ..plugin_utils.observation import Observation
 from ..plugin_utils.plan.cluster import policy_trouble
 from ..plugin_utils.plan.context import Target
 from ..plugin_utils.plan.mlu_plugin import HAMI
@@ -26,7 +27,10 @@ class ActionModule(ProvisionAction):
         plan = self.progress.plan
         step = plan.steps["verify"].arguments
         if plan.steps.keys() & {"maintenance", "paths"} or self.progress.undone_for:
-            self._wait("the driver", self._host_problems)
+            # The installer looked when it was done, which holds unless something has happened since.
+            changed_since = self.progress.rebooted or plan.steps.keys() & {"runtime", "mlu_mode"}
+            if "driver" not in plan.steps or changed_since or self._judge(self.seen):
+                self._wait("the driver", self._host_problems)
         if self.progress.node:
             self._wait("the kubelet", self.kubelet_problems)
         if step["workload"] == "pod":
@@ -43,9 +47,11 @@ class ActionModule(ProvisionAction):
 
     def _host_problems(self) -> list[Problem]:
         try:
-            seen = self.observe_again()
+            return self._judge(self.observe_again())
         except Failure as failure:
             return failure.problems
+
+    def _judge(self, seen: Observation) -> list[Problem]:
         problems = driver_status.problems(seen.driver, seen.cards, self.progress.plan.version)
         return problems + driver_status.firmware_problems(seen.driver) * self.progress.plan.flashes
 

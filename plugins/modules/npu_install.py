@@ -58,6 +58,17 @@ options:
     description: Seconds for all parts together.
     type: int
     required: true
+  job:
+    description:
+      - A name of letters and digits under which to run detached, so that a dropped connection cannot stop a flash.
+      - Call again with the same name while the result says C(running).
+    type: str
+  accounts:
+    description: Options of C(npuops.provision.npu_accounts), to create the driver's account first.
+    type: dict
+  observe:
+    description: Options of C(npuops.provision.npu_facts), to return the node's state after the install as C(npu).
+    type: dict
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -91,8 +102,16 @@ installed:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import driver_install
-from ..module_utils.entry import finish_exclusively
+from ..module_utils import accounts, detached, driver_install, observation
+from ..module_utils.entry import finish, finish_exclusively
+from ..module_utils.host import Json
+
+
+def install(params: Json) -> Json:
+    if params["accounts"]:
+        accounts.create(**params["accounts"])
+    result = driver_install.install(params)
+    return {**result, "npu": observation.observe(params["observe"])} if params["observe"] else result
 
 
 def main() -> None:
@@ -109,9 +128,15 @@ def main() -> None:
             "arguments": {"type": "list", "elements": "str", "required": True},
             "work_dir": {"type": "str", "required": True},
             "timeout": {"type": "int", "required": True},
+            "job": {"type": "str"},
+            "accounts": {"type": "dict"},
+            "observe": {"type": "dict"},
         }
     )
-    finish_exclusively(module, driver_install.install)
+    if module.params["job"]:
+        finish(module, lambda: detached.run(module.params["job"], lambda: install(module.params)))
+    else:
+        finish_exclusively(module, install)
 
 
 if __name__ == "__main__":

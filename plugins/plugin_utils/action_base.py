@@ -8,7 +8,9 @@ import re
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -33,6 +35,7 @@ from .run_store import FleetRun, NodeRun, RunStore
 from .settings import Settings
 from .waiting import Waiter
 
+WAKE_SECONDS = 0.1
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
@@ -54,6 +57,18 @@ def show(text: str) -> None:
     Display().display(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text))
 
 
+def open_store() -> RunStore:
+    return RunStore(Path(constants.DEFAULT_LOCAL_TMP, "npuops"))
+
+
+def preload() -> None:
+    """For the actions that change a cluster. Ansible imports those before it forks, so each task saves 0.5 s."""
+    fleet = open_store().get("fleet")
+    if fleet and fleet.choices and fleet.choices.settings.has_cluster:
+        with suppress(ImportError):
+            import_module("ansible_collections.kubernetes.core.plugins.module_utils.k8s.client")
+
+
 class ProvisionAction(ActionBase):
     ARGUMENTS: ClassVar[Json] = {}
     # Whose failure it is when the action fails.
@@ -67,12 +82,13 @@ class ProvisionAction(ActionBase):
         self.variables = task_vars or {}
         self.playbook_pid = os.getppid()
         self.host = str(self.variables["inventory_hostname"])
-        self.store = RunStore(Path(constants.DEFAULT_LOCAL_TMP, "npuops"))
+        self.store = open_store()
+        self._discovered: Json = {}
         # The Kubernetes client writes keys to temporary files, and a forked worker never runs its clean-up.
         tempfile.tempdir = str(self.store.folder)
         _, arguments = self.validate_argument_spec(self.ARGUMENTS)
         try:
-            return {"changed": False, **self.act(**arguments)}
+            return {"changed": False, **self.act(**arguments), **self._discovered}
         except ProvisionError as error:
             self.record(as_problems(error), self.FOR_FLEET, isinstance(error, Pending))
             return {"failed": True, "msg": "\n".join(map(str, as_problems(error)))}
@@ -110,7 +126,7 @@ class ProvisionAction(ActionBase):
 
     def left_out_by_tags(self, entry: str) -> frozenset[str]:
         """In a user's own play, tags are the user's and Ansible has already applied them."""
-        if not self.variables.get("__npu_plan_by_tags"):
+        if not self.variables.get("__npu_plan_in_playbook"):
             return frozenset()
         return tags.left_out(
             entry, self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"], self._task.tags
@@ -186,7 +202,10 @@ class ProvisionAction(ActionBase):
         return Waiter(lambda text: show(f"{'cluster' if self.FOR_FLEET else self.host}: {text}"), sleep=self._sleep)
 
     def _sleep(self, seconds: float) -> None:
-        time.sleep(seconds)
+        """A slot that this run frees ends the pause, so that the next node starts at once."""
+        deadline, freed = time.monotonic() + seconds, self.store.get("freed")
+        while time.monotonic() < deadline and self.store.get("freed") == freed:
+            time.sleep(WAKE_SECONDS)
         # A worker outlives a killed ansible-playbook, and must not go on to claim or drain a node by itself.
         if os.getppid() != self.playbook_pid:
             os._exit(1)
@@ -222,6 +241,9 @@ class ProvisionAction(ActionBase):
             raise Failure(Problem("unreachable", str(error).strip().rstrip("."), "a connection", fix)) from error
         finally:
             context.no_log = logged
+        # The host's Python, which every later task would otherwise look for again.
+        if result.get("ansible_facts") and not self._task.delegate_to:
+            self._discovered = {"ansible_facts": result["ansible_facts"]}
         if result.get("failed"):
             found = " ".join(str(result.get(key) or "").strip() for key in ("msg", "module_stderr")).strip()
             raise Failure(
@@ -254,17 +276,18 @@ class ProvisionAction(ActionBase):
         ]
 
     def facts(self, settings: Settings, roce: bool = False) -> Json:
-        return dict(self.call("npu_facts", observation.facts_request(settings) | {"roce": roce}, secret=True)["npu"])
+        return dict(self.call("npu_facts", observation.facts_request(settings, roce), secret=True)["npu"])
 
-    def observe(self, settings: Settings, catalog: Catalog, roce: bool = False) -> Observation:
+    def observe(self, settings: Settings, catalog: Catalog, facts: Json) -> Observation:
         controller = BOOT_ID.read_text().strip() if BOOT_ID.exists() else "none"
-        self.seen = observation.interpret(self.host, settings, catalog, self.facts(settings, roce), controller)
+        self.seen = observation.interpret(self.host, settings, catalog, facts, controller)
         self.store.put(f"seen {self.host}", self.seen)
         return self.seen
 
-    def observe_again(self) -> Observation:
+    def observe_again(self, facts: Json | None = None) -> Observation:
+        """`facts` are those that a module has just brought along."""
         before = self.seen
-        seen = self.observe(before.settings, before.catalog)
+        seen = self.observe(before.settings, before.catalog, facts or self.facts(before.settings))
         now, planned = (item.hardware.chip_count if item.hardware else 0 for item in (seen, before))
         if now < planned:
             self.store.put(f"seen {self.host}", before)

@@ -63,7 +63,7 @@ class Observation:
         return driver_status.judge(self.facts, self.cards)
 
 
-def facts_request(settings: Settings) -> Json:
+def facts_request(settings: Settings, roce: bool = False) -> Json:
     logs = [f"{LOG_ROOT}/{item['log_folder']}" for item in datafile.load("components").values() if "log_folder" in item]
     return {
         "pci_vendors": registry.PCI_VENDORS,
@@ -74,6 +74,7 @@ def facts_request(settings: Settings) -> Json:
         "accounts": [settings.driver_user, settings.driver_group, MINDCLUSTER_ACCOUNT],
         "mindio_python": settings.mindio_python,
         "engine_config": True,
+        "roce": roce,
         "containers": not settings.fleet.has_cluster,
     }
 

@@ -20,6 +20,9 @@ from .model import Json, Plan, Problem
 from .plan.context import Choices, Run
 from .plan.node_plan import NodePlan
 
+# The steps that disturb no work, and so need no slot.
+PREPARATIONS = {"packages", "os_packages", "accounts", "paths", "apt_kernel_hold", "rpm_kernel_hold", "mindio"}
+
 
 @dataclass
 class NodeRun:
@@ -53,11 +56,14 @@ class NodeRun:
 
     def view(self) -> Json:
         """What the roles and a user's own tasks see."""
+        steps = {} if self.problems or self.verdict else self.plan.arguments()
         return {
             "node": self.node,
             "has_card": self.has_card,
             "version": self.plan.version,
-            "steps": {} if self.problems or self.verdict else self.plan.arguments(),
+            "steps": steps,
+            # An install creates its own account.
+            "preparations": sorted(steps.keys() & PREPARATIONS - ({"accounts"} if "driver" in steps else set())),
             "problems": [vars(problem) for problem in self.all_problems],
             "notes": self.plan.notes,
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .chips import Hardware
 from .model import Json, Plan, Problem
 from .observation import Observation
 from .run_store import FleetRun, NodeRun
@@ -19,6 +20,13 @@ def describe(title: str, plan: Plan) -> str:
     lines += [f"  {number}. {step.summary}" for number, step in enumerate(plan.steps.values(), 1) if not plan.problems]
     notes = [f"  note: {note}" for note in plan.notes]
     return "\n".join([f"{title}:" if lines else f"{title}: nothing to do", *lines, *notes])
+
+
+def describe_host(host: str, plan: Plan, cards: Hardware | None) -> str:
+    hardware = (
+        f" ({cards.product}, {cards.chip_count} chips)" if cards else "" if plan.problems else " (no supported card)"
+    )
+    return describe(f"Plan for {host}{hardware}", plan)
 
 
 def outcome(progress: NodeRun, fleet: FleetRun, check_mode: bool) -> tuple[str, list[Problem]]:

@@ -113,6 +113,8 @@ class Lab:
             # These would otherwise collect in the user's home, and go stale with the next lab.
             "ANSIBLE_SSH_CONTROL_PATH_DIR": RUN / "ssh",
             "KUBECACHEDIR": STATE / "cache",
+            # As for a user, Python compiles the plugins once and not at each run.
+            "PYTHONDONTWRITEBYTECODE": None,
         }
         return {
             name: str(value) for name, value in (inherited | variables | (extra or {})).items() if value is not None

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from importlib import import_module
 from typing import TypeVar
 from urllib.parse import urlencode
 
@@ -28,12 +26,6 @@ class KubeError(ProvisionError):
     @property
     def passing(self) -> bool:
         return self.status in (0, 429) or self.status >= 500
-
-
-def preload() -> None:
-    """For the actions of a run that changes nodes. Ansible imports those before it forks, so each task saves 0.5 s."""
-    with suppress(ImportError):
-        import_module("ansible_collections.kubernetes.core.plugins.module_utils.k8s.client")
 
 
 class Kube:

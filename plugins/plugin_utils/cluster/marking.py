@@ -8,27 +8,34 @@ from ..model import PREFIX
 from ..plan.labels import Marks, feature_rule, rule_without
 from .client import Kube, retry_conflicts
 from .read import RULE_NAME, RULES, read_node
-from .state import record_annotation
+from .state import Node, record_annotation
 
 PARALLEL_REQUESTS = 4
 TAINT = {"key": PREFIX + "maintenance", "effect": "NoSchedule"}
 
 
-def apply(kube: Kube, marks: dict[str, Marks]) -> None:
+def apply(kube: Kube, marks: dict[str, Marks], known: dict[str, Node] | None = None) -> dict[str, Node]:
+    """`known` are Nodes as they were read earlier, which spares a read for each. It returns those that it changed."""
     labelled = {name: item.labels for name, item in marks.items() if item.labels}
     with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
-        list(pool.map(lambda name: _label(kube, name, labelled[name]), labelled))
+        nodes = list(pool.map(lambda name: _label(kube, name, labelled[name], (known or {}).get(name)), labelled))
     additions = {name: item.devices for name, item in marks.items() if item.devices}
     if additions:
         retry_conflicts(lambda: _extend_rule(kube, additions))
+    return {node.name: node for node in nodes}
 
 
-def _label(kube: Kube, name: str, labels: dict[str, str]) -> None:
+def _label(kube: Kube, name: str, labels: dict[str, str], known: Node | None) -> Node:
     """The Node remembers which labels are ours, so that only those are ever removed."""
-    node = read_node(kube, name)
-    added = sorted({*node.record("labels").get("added", []), *(key for key in labels if key not in node.labels)})
-    metadata = {"labels": labels, "annotations": record_annotation("labels", {"added": added})}
-    kube.patch(f"/api/v1/nodes/{name}", {"metadata": metadata})
+    candidates = [known] if known else []
+
+    def change() -> Node:
+        node = candidates.pop() if candidates else read_node(kube, name)
+        added = sorted({*node.record("labels").get("added", []), *(key for key in labels if key not in node.labels)})
+        metadata = {"labels": labels, "annotations": record_annotation("labels", {"added": added})}
+        return Node.of(kube.patch(f"/api/v1/nodes/{name}", {"metadata": metadata | {"resourceVersion": node.version}}))
+
+    return retry_conflicts(change)
 
 
 def _extend_rule(kube: Kube, additions: dict[str, list[dict[str, str]]]) -> None:

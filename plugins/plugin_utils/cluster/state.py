@@ -60,6 +60,7 @@ class Node:
     ready: bool = True
     cordoned: bool = False
     address: str = ""
+    version: str = ""
 
     @classmethod
     def of(cls, item: Json) -> Node:
@@ -78,6 +79,7 @@ class Node:
             taints=spec.get("taints", []),
             ready=query("conditions[?type=='Ready'].status | [0]", status) == "True",
             cordoned=spec.get("unschedulable", False),
+            version=metadata.get("resourceVersion", ""),
             address=query("addresses[?type=='InternalIP'].address | [0]", status) or "",
         )
 

@@ -22,6 +22,7 @@ from .leases import Lease
 LABEL = PREFIX + "maintenance"
 # Many hosts wait at once, and share one reading of the Nodes for this long.
 SNAPSHOT_SECONDS = 1
+STALE: tuple[float, list[Claim]] = (float("-inf"), [])
 
 
 class Ledger(Protocol):
@@ -57,7 +58,7 @@ class NodeLedger:
 
     def claims(self, fresh: bool) -> list[Claim]:
         with self._store.locked("snapshot"):
-            read_at, claims = self._store.get("snapshot", (float("-inf"), []))
+            read_at, claims = self._store.get("snapshot", STALE)
             if fresh or time.monotonic() - read_at > SNAPSHOT_SECONDS:
                 claims = self._read_claims()
                 self._store.put("snapshot", (time.monotonic(), claims))
@@ -90,6 +91,7 @@ class NodeLedger:
         metadata = {"labels": {LABEL: None}, "annotations": record_annotation("maintenance", None)}
         spec = {"unschedulable": None} if claim.cordoned else {}
         self._kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": metadata, "spec": spec})
+        self._store.put("snapshot", STALE)
         announce(
             self._kube, claim.node, "MaintenanceDone", "NPU maintenance: over" + ", and uncordoned" * claim.cordoned
         )

@@ -30,4 +30,4 @@
 
 - name: Go in the next round
   ansible.builtin.include_tasks: apply.yml
-  when: __npu_maintenance_slot.later | default(false)
+  when: npu_plan_node.later | default(false)

@@ -5,9 +5,10 @@
     tasks_from: apply
 
 - name: Install the runtime
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: npuops.provision.npu_runtime
     tasks_from: apply
+  when: "'runtime' in npu_plan_node.steps"
 
 - name: Let the operator install the driver
   npuops.provision.npu_admit:

@@ -9,8 +9,9 @@
 - name: Change and verify the node
   ansible.builtin.import_tasks: change.yml
 
-- name: Finish the cluster
-  ansible.builtin.import_tasks: finish_cluster.yml
+- name: Finish the cluster, through one host
+  ansible.builtin.include_tasks: finish_cluster.yml
+  when: inventory_hostname == ansible_play_batch | first and npu_plan_fleet.has_cluster and not ansible_check_mode
 
 - name: Fail a host that did not succeed
   npuops.provision.npu_status:

@@ -1,6 +1,8 @@
 ---
-- name: Finish the cluster
-  ansible.builtin.import_tasks: finish_cluster.yml
+- name: Finish the cluster, through one host # noqa: run-once[task]
+  ansible.builtin.include_tasks: finish_cluster.yml
+  run_once: true
+  when: npu_plan_fleet.has_cluster and not ansible_check_mode
 
 - name: Show the result # noqa: run-once[task]
   npuops.provision.npu_summary:
@@ -14,7 +16,10 @@
     aggregate: false
   run_once: true
 
+- name: Stop if all is green
+  ansible.builtin.meta: end_play
+  when: __npu_plan_result.ok
+
 - name: Fail a host that is not green
   npuops.provision.npu_status:
     require: success
-  when: not __npu_plan_result.summary.ok

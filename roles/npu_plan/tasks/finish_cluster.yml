@@ -1,12 +1,11 @@
 ---
-- name: Finish the cluster, through one host
-  when: inventory_hostname == ansible_play_batch | first
+- name: Finish the cluster
   block:
     - name: Do the cluster's steps that follow the nodes'
       ansible.builtin.include_role:
         name: npuops.provision.npu_operator
         tasks_from: afterwards
-      when: not ansible_check_mode and npu_plan_fleet.afterwards | length > 0
+      when: npu_plan_fleet.afterwards | length > 0
 
     - name: Wait for the cluster's components
       npuops.provision.npu_cluster:
@@ -17,7 +16,7 @@
       ansible.builtin.include_role:
         name: npuops.provision.npu_monitoring
         tasks_from: apply
-      when: not ansible_check_mode and npu_plan_fleet.monitors
+      when: npu_plan_fleet.monitors
   rescue:
     - name: Record the cluster's failure
       npuops.provision.npu_status:

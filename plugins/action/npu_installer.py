@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+import time
+import uuid
+from typing import Any
+
+from ..plugin_utils import observation
+from ..plugin_utils.action_base import ProvisionAction, show
+from ..plugin_utils.model import Failure, Json, Problem
+
+# A connection may be lost while the cards reset; the job goes on, and is asked after again.
+RECONNECT_TRIES, RECONNECT_SECONDS = 5, 2
+
+
+class ActionModule(ProvisionAction):
+    _supports_check_mode = False
+
+    def act(self, **_: Any) -> Json:
+        steps = self.progress.plan.arguments()
+        step = steps["driver"]
+        # Both ride along, as each would otherwise take a call of its own.
+        extras = {"accounts": steps.get("accounts"), "observe": observation.facts_request(self.seen.settings)}
+        request = {**step, **extras, "job": uuid.uuid4().hex}
+        # The job has its own time limit, and may first have to wait as long for that of an earlier run.
+        started, limit = time.monotonic(), 2 * step["timeout"] + 60
+        while (result := self._ask(request)).get("running"):
+            if time.monotonic() - started > limit:
+                found = f"the installer still runs after {limit} s"
+                raise Failure(
+                    Problem("install", found, "it done", "look at the node, and run again; the install resumes")
+                )
+            show(f"{self.host}: waiting for the installer ({time.monotonic() - started:.0f} s)")
+        self.observe_again(result["npu"])
+        return {"changed": result["changed"], "installed": result["installed"]}
+
+    def _ask(self, request: Json, tries: int = RECONNECT_TRIES) -> Json:
+        try:
+            return self.call("npu_install", request, secret=True)
+        except Failure as failure:
+            if failure.problems[0].code != "unreachable" or not tries:
+                raise
+        time.sleep(RECONNECT_SECONDS)
+        return self._ask(request, tries - 1)

@@ -1,0 +1,29 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: npu_installer
+short_description: Install the planned driver and firmware, detached
+description:
+  - It runs C(npuops.provision.npu_install) with the node's planned step, shows progress, and rides out a lost
+    connection.
+  - It works from the plan that the C(npuops.provision.npu_plan) role made earlier in the run.
+attributes:
+  check_mode:
+    description: Can run in check mode.
+    support: none
+author:
+  - The npuops.provision contributors
+"""
+
+EXAMPLES = r"""
+- name: Install the driver
+  npuops.provision.npu_installer:
+"""
+
+RETURN = r"""
+installed:
+  description: The parts that were installed.
+  returned: success
+  type: list
+"""

@@ -1,0 +1,57 @@
+"""`make galaxy`: the built collection, through galaxy-importer and `ansible-test sanity`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from .lab.paths import ROOT, cached
+from .lab.process import call
+
+IMPORTER = "galaxy-importer~=0.4.44"
+
+
+def importer():
+    """It pins its own ansible-lint and flake8, so it gets an environment of its own."""
+
+    def build(folder):
+        call(sys.executable, "-m", "venv", folder)
+        call(folder / "bin/pip", "install", "--quiet", IMPORTER, "-r", ROOT / "requirements.txt")
+
+    return cached("importer", [IMPORTER], build) / "bin"
+
+
+def main(work):
+    call("ansible-galaxy", "collection", "build", "--output-path", work, ROOT, cwd=work)
+    (tarball,) = work.glob("*.tar.gz")
+    tree = work / "ansible_collections/npuops/provision"
+    with tarfile.open(tarball) as archive:
+        archive.extractall(tree, filter="data")
+    shutil.copytree(ROOT / "tests/sanity", tree / "tests/sanity")
+    shutil.copy(ROOT / "galaxy.yml", tree)
+    for name in ("kubernetes", "awx"):
+        shutil.copytree(
+            next(ROOT.glob(f".venv/lib/*/site-packages/ansible_collections/{name}")), tree.parents[1] / name
+        )
+    environment = os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(work)}
+    version = "{}.{}".format(*sys.version_info)
+    checks = [
+        (
+            [importer() / "python", "-m", "galaxy_importer.main", tarball],
+            work,
+            {"PATH": f"{importer()}:{os.environ['PATH']}"},
+        ),
+        (["ansible-test", "sanity", "--local", "--python", version, *sys.argv[1:]], tree, {}),
+    ]
+    return sum(
+        subprocess.run(command, cwd=cwd, env=environment | extra, stdin=subprocess.DEVNULL).returncode
+        for command, cwd, extra in checks
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(main(Path(folder)))
