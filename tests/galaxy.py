@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from .lab.paths import ROOT, cached
+from .lab.paths import ROOT, cached, write
 from .lab.process import call
 
 IMPORTER = "galaxy-importer~=0.4.44"
@@ -24,19 +24,29 @@ def importer():
     return cached("importer", [IMPORTER], build) / "bin"
 
 
+def home():
+    """A home for ansible-test's environments. It would download a script to give them pip, which Python has anyway."""
+
+    def build(folder):
+        write(folder / ".ansible/test/cache/get_pip_24_2.py", "import ensurepip\nensurepip.bootstrap()\n")
+        for name in (name for name in (".pip", ".config") if (Path.home() / name).exists()):
+            (folder / name).symlink_to(Path.home() / name)
+
+    return cached("sanity", [], build)
+
+
 def main(work):
     call("ansible-galaxy", "collection", "build", "--output-path", work, ROOT, cwd=work)
     (tarball,) = work.glob("*.tar.gz")
     tree = work / "ansible_collections/npuops/provision"
     with tarfile.open(tarball) as archive:
         archive.extractall(tree, filter="data")
-    shutil.copytree(ROOT / "tests/sanity", tree / "tests/sanity")
     shutil.copy(ROOT / "galaxy.yml", tree)
     for name in ("kubernetes", "awx"):
         shutil.copytree(
             next(ROOT.glob(f".venv/lib/*/site-packages/ansible_collections/{name}")), tree.parents[1] / name
         )
-    environment = os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(work)}
+    environment = os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(work), "HOME": str(home())}
     version = "{}.{}".format(*sys.version_info)
     checks = [
         (

@@ -31,6 +31,10 @@
         name: npuops.provision.npu_plan
         tasks_from: settle
 
+    - name: Stop at the plan in check mode
+      ansible.builtin.meta: end_play
+      when: ansible_check_mode
+
     - name: Prepare
       ansible.builtin.import_role:
         name: npuops.provision.npu_plan

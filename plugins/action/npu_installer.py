@@ -9,7 +9,8 @@ from ..plugin_utils.action_base import ProvisionAction, show
 from ..plugin_utils.model import Failure, Json, Problem
 
 # A connection may be lost while the cards reset; the job goes on, and is asked after again.
-RECONNECT_TRIES, RECONNECT_SECONDS = 5, 2
+RECONNECT_TRIES = 5
+RECONNECT_SECONDS = 2
 
 
 class ActionModule(ProvisionAction):
@@ -26,16 +27,14 @@ class ActionModule(ProvisionAction):
         while (result := self._ask(request)).get("running"):
             if time.monotonic() - started > limit:
                 found = f"the installer still runs after {limit} s"
-                raise Failure(
-                    Problem("install", found, "it done", "look at the node, and run again; the install resumes")
-                )
+                raise Failure(Problem("task", found, "it done", "look at the node, and run again; the install resumes"))
             show(f"{self.host}: waiting for the installer ({time.monotonic() - started:.0f} s)")
         self.observe_again(result["npu"])
         return {"changed": result["changed"], "installed": result["installed"]}
 
     def _ask(self, request: Json, tries: int = RECONNECT_TRIES) -> Json:
         try:
-            return self.call("npu_install", request, secret=True)
+            return self.call("npu_install", request, secret=True, code="task")
         except Failure as failure:
             if failure.problems[0].code != "unreachable" or not tries:
                 raise

@@ -1,11 +1,12 @@
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from ..plugin_utils import inputs
 from ..plugin_utils.action_base import ProvisionAction, as_problems
 from ..plugin_utils.bundle import use
-from ..plugin_utils.errors import InputError, ProvisionError
+from ..plugin_utils.errors import InputError, ProvisionError, require
 from ..plugin_utils.model import Json
 from ..plugin_utils.observation import Unobserved
 from ..plugin_utils.plan.context import SCOPES
@@ -15,6 +16,8 @@ from ..plugin_utils.settings import Settings
 # Ansible imports this before it forks, so the tables are read once and not once for each host.
 inputs.specs()
 Catalog.load()
+with suppress(ProvisionError):
+    require("tomlkit")
 
 
 class ActionModule(ProvisionAction):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..module_utils.package_store import sha256_of
+from ..module_utils import package_store
 from ..plugin_utils import preflight, summary
 from ..plugin_utils.action_base import ProvisionAction, as_problems, show
 from ..plugin_utils.bundle import manifest
@@ -43,6 +43,7 @@ class ActionModule(ProvisionAction):
     }
 
     def act(self, **arguments: Any) -> Json:
+        self._probes: Json = {}
         names = list(map(str, self.variables["ansible_play_batch"]))
         everything = [self.store.get(f"seen {name}") for name in names]
         hosts = [item for item in everything if isinstance(item, Observation)]
@@ -57,7 +58,7 @@ class ActionModule(ProvisionAction):
             for item in unobserved:
                 self.store.put(f"run {item.host}", NodeRun(item.host, NodePlan(problems=[item.problem])))
             return NOTHING | {"busy": fleet.hosts}
-        settings, _ = fleet_settings(hosts)
+        settings, __ = fleet_settings(hosts)
         if arguments["again"]:
             fleet.run = self.fleet.run
             cluster, problems = self.store.get("cluster")
@@ -72,6 +73,9 @@ class ActionModule(ProvisionAction):
         if not (arguments["again"] or fleet.run.reads_only) and self._look_closer(
             settings, plan, cluster, problems, fleet.run
         ):
+            plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
+        # An answer can change which packages are needed.
+        while not fleet.run.reads_only and self._probe_here(hosts, plan):
             plan = plan_fleet(hosts, unobserved, cluster, fleet.run, problems)
         self.store.put("cluster", (cluster, problems))
         self._keep(fleet, plan, hosts, cluster)
@@ -88,13 +92,18 @@ class ActionModule(ProvisionAction):
             show(summary.describe("After the nodes", Plan(plan.afterwards.steps)))
         # In our own playbooks a host with nothing to do takes no further task, so its plan is shown here.
         leaving = self.variables.get("__npu_plan_in_playbook") and not arguments["again"]
+        # The fleet's one task sets the labels.
+        shared = set() if self._task.check_mode else {"labels"}
         idle = [
-            host for host in hosts if leaving and not (plan.nodes[host.host].steps or plan.nodes[host.host].problems)
+            host
+            for host in hosts
+            if leaving and not ((own := plan.nodes[host.host]).problems or own.steps.keys() - shared)
         ]
         # The cluster's side needs a host to go through.
         idle = idle[view["touches_cluster"] and len(idle) == len(fleet.hosts) :]
         if idle:
             show("\n".join(summary.describe_host(host.host, plan.nodes[host.host], host.hardware) for host in idle))
+        self.store.put("idle", [host.host for host in idle])
         busy = set(fleet.hosts) - {host.host for host in idle}
         return view | {"busy": sorted(busy), "changed": self._task.check_mode and bool(view["steps"])}
 
@@ -121,8 +130,7 @@ class ActionModule(ProvisionAction):
         if settings.bundle and steps - {"verify", "labels", "monitoring"} and not run.uninstalling:
             held = manifest.load(settings.bundle)
             problems += manifest.damage(settings.bundle, held)
-            for name, entry in held.files.items():
-                self.store.put(f"probe {Path(settings.bundle, name)}", {"sha256": entry["sha256"]})
+            self._probes = {str(Path(settings.bundle, name)): entry for name, entry in held.files.items()}
         if not cluster.namespaces:
             return bool(problems)
         draining = {draft.node_names[host] for host, plan in draft.nodes.items() if "maintenance" in plan.steps}
@@ -137,6 +145,17 @@ class ActionModule(ProvisionAction):
         except ProvisionError as error:
             problems += as_problems(error)
         return True
+
+    def _probe_here(self, hosts: list[Observation], draft: FleetPlan) -> bool:
+        """A package on the controller is hashed once, however many hosts want it, and takes no task on any."""
+        probed = False
+        for host in hosts:
+            packages = preflight.questions(host, draft.nodes[host.host]).get("packages", [])
+            for path in (item["source"] for item in packages if item["kind"] == "controller"):
+                self._probes[path] = host.sources[path] = self._probes.get(path) or package_store.probe(path)
+                self.store.put(f"seen {host.host}", host)
+                probed = True
+        return probed
 
     def _describe_run(self, fleet: FleetRun, settings: FleetSettings) -> Run:
         paths = [*settings.operator_uploads, settings.operator_chart, settings.nfd_chart, settings.mindcluster_package]
@@ -153,7 +172,10 @@ class ActionModule(ProvisionAction):
             check_mode=self._task.check_mode,
             limited=partial and (batched or bool(self.variables.get("ansible_limit"))),
             programs=frozenset(filter(shutil.which, ("helm", "violet"))),
-            files={path: sha256_of(Path(path)) if path == settings.mindcluster_package else "" for path in present},
+            files={
+                path: package_store.sha256_of(Path(path)) if path == settings.mindcluster_package else ""
+                for path in present
+            },
             platform_login=bool(login[0] or all(login[1:])),
         )
 

@@ -47,7 +47,7 @@ class ActionModule(ProvisionAction):
         return {}
 
     def _ping(self) -> bool:
-        targets = {str(device): address for device, (_, address) in self.member.pings.items()}
+        targets = {str(device): address for device, (__, address) in self.member.pings.items()}
         said = self.call("npu_roce", {"pings": targets})["pings"]
         self.member.unanswered = [device for device in self.member.pings if not ports.answered(said[str(device)])]
         return False

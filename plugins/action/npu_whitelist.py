@@ -29,6 +29,6 @@ class ActionModule(ProvisionAction):
                 WHITELIST, {"metadata": {"resourceVersion": current["metadata"]["resourceVersion"]}, "spec": spec}
             )
         else:
-            path, _, name = WHITELIST.rpartition("/")
+            path, __, name = WHITELIST.rpartition("/")
             kind = {"apiVersion": "app.alauda.io/v1alpha1", "kind": "ImageWhiteList"}
             self.kube.create(path, {**kind, "metadata": {"name": name, "labels": OURS}, "spec": spec})

@@ -10,7 +10,7 @@ description:
     the first line. Every other file is left to the other plugins.
   - List it before C(ini) in C(enable_plugins).
 author:
-  - The npuops.provision contributors
+  - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

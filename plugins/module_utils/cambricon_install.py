@@ -63,7 +63,7 @@ def _tighten(before: Json) -> None:
 
 
 def remove_driver(timeout: int) -> bool:
-    name, _ = cambricon_state.package()
+    name, __ = cambricon_state.package()
     if not name:
         return False
     output = run(["dpkg", "--purge", name] if os_packages.manager() == "apt" else ["rpm", "--erase", name], timeout)

@@ -73,7 +73,7 @@ def observe(processes: dict[str, str]) -> Json:
         "firmware": "",
         "loaded": loaded,
         "installed_this_boot": [],
-        "dkms": "".join(f"{name}/{number}" for name, _, number in modules[:1]),
+        "dkms": "".join(f"{name}/{number}" for name, __, number in modules[:1]),
         "untrusted_paths": [],
         "loose_files": list(map(str, loose)),
         "holders": card_holders(processes) if loaded else [],

@@ -22,7 +22,7 @@ attributes:
     description: Can run in check mode.
     support: full
 author:
-  - The npuops.provision contributors
+  - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

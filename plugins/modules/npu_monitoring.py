@@ -12,7 +12,7 @@ attributes:
     description: Can run in check mode.
     support: none
 author:
-  - The npuops.provision contributors
+  - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

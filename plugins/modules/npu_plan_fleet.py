@@ -21,7 +21,7 @@ attributes:
     description: Can run in check mode.
     support: full
 author:
-  - The npuops.provision contributors
+  - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""

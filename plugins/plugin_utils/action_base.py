@@ -86,7 +86,7 @@ class ProvisionAction(ActionBase):
         self._discovered: Json = {}
         # The Kubernetes client writes keys to temporary files, and a forked worker never runs its clean-up.
         tempfile.tempdir = str(self.store.folder)
-        _, arguments = self.validate_argument_spec(self.ARGUMENTS)
+        __, arguments = self.validate_argument_spec(self.ARGUMENTS)
         try:
             return {"changed": False, **self.act(**arguments), **self._discovered}
         except ProvisionError as error:
@@ -229,7 +229,7 @@ class ProvisionAction(ActionBase):
             self.store.put(f"lease {name}", "")
             Lease(self.kube, name, uid).give_back()
 
-    def call(self, module: str, arguments: Json, secret: bool = False) -> Json:
+    def call(self, module: str, arguments: Json, secret: bool = False, code: str = "") -> Json:
         """Run one of our modules on the host. With `secret`, not even -vvvv shows what passes."""
         context = self._connection._play_context
         logged = context.no_log
@@ -246,9 +246,8 @@ class ProvisionAction(ActionBase):
             self._discovered = {"ansible_facts": result["ansible_facts"]}
         if result.get("failed"):
             found = " ".join(str(result.get(key) or "").strip() for key in ("msg", "module_stderr")).strip()
-            raise Failure(
-                Problem(module.removeprefix("npu_"), found.rstrip("."), "this step to succeed", "run again after that")
-            )
+            code = code or module.removeprefix("npu_")
+            raise Failure(Problem(code, found.rstrip("."), "this step to succeed", "run again after that"))
         return result
 
     def push(self, path: str) -> str:

@@ -49,7 +49,7 @@ def detect(pci: list[dict[str, str]], dmi_product: str = "") -> Hardware | None:
         return None
     chip = _only_chip(own)
     spec = _CHIPS[chip]
-    functions = [function for _, function in own]
+    functions = [function for __, function in own]
     count = sum(spec.get("chips_per_function", {}).get(function["subsystem_device"], 1) for function in functions)
     products = [
         next(product for product in spec["products"] if _is_product(product, function, dmi_product, count))
@@ -111,7 +111,7 @@ def _chip_of(function: dict[str, str]) -> str | None:
 
 
 def _only_chip(cards: list[tuple[str, dict[str, str]]]) -> str:
-    chips = sorted({chip for chip, _ in cards})
+    chips = sorted({chip for chip, __ in cards})
     if len(chips) > 1:
         found = "; ".join(
             f"{chip} at {', '.join(function['address'] for other, function in cards if other == chip)}"

@@ -55,7 +55,7 @@ def _values(text: str, opening: int) -> Iterator[tuple[Any, int, int]]:
 
 def _spans(text: str, opening: int) -> dict[str, tuple[int, int]]:
     values = list(_values(text, opening))
-    return {key: (start, end) for (key, _, _), (_, start, end) in zip(values[::2], values[1::2], strict=True)}
+    return {key: (start, end) for (key, __, __), (__, start, end) in zip(values[::2], values[1::2], strict=True)}
 
 
 def _set(text: str, opening: int, key: str, value: object, depth: int) -> str:
@@ -72,7 +72,7 @@ def _set(text: str, opening: int, key: str, value: object, depth: int) -> str:
         return (
             text[: opening + 1] + member + ("" if text[opening + 1] in "\r\n" else line_end(text)) + text[opening + 1 :]
         )
-    last = max(end for _, end in spans.values())
+    last = max(end for __, end in spans.values())
     return f"{text[:last]},{member}{text[last:]}"
 
 

@@ -105,7 +105,7 @@ def _with_block(text: str, body: str) -> str:
     newline = line_end(text)
     block = f"{_BEGIN}\n{body}{_END}\n".replace("\n", newline) if body else ""
     if _BLOCK.search(text):
-        return _BLOCK.sub(lambda _: block, text)
+        return _BLOCK.sub(lambda __: block, text)
     # A closing "-}}" would swallow the line break in front of the marker, so a comment takes that place.
     if block and text.rstrip().endswith("-}}"):
         block = f"#{newline}{block}"

@@ -125,7 +125,7 @@ def misspellings(names: Iterable[str]) -> tuple[list[str], list[str]]:
 
 def parse(variables: Json) -> Settings:
     """Reports every wrong value at once."""
-    errors, _ = misspellings(variables)
+    errors, __ = misspellings(variables)
     values: Json = {"os_archives": {}}
     given = set()
     for name in (name for name in specs() if name not in SECRETS):
@@ -214,7 +214,9 @@ def _collection(raw: Any, spec: Json) -> Any:
         return raw
     items = raw if isinstance(raw, list) else [raw]
     # YAML reads the chips 910 and 310 as numbers.
-    items = [str(item) if element is str and type(item) is int else item for item in items]
+    items = [
+        str(item) if element is str and isinstance(item, int) and not isinstance(item, bool) else item for item in items
+    ]
     if not all(isinstance(item, element) for item in items):
         raise InputError(f"expected a list of {'mappings' if element is dict else 'text'}")
     return items

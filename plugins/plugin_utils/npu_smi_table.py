@@ -94,7 +94,7 @@ def read_row(row: Row, layout: Layout) -> dict[str, str]:
 def _columns(cell: str) -> list[Column]:
     columns = []
     for label in _LABEL.finditer(cell.lower()):
-        name, _, unit = label[0].partition("(")
+        name, __, unit = label[0].partition("(")
         words = list(re.finditer(r"\S+", name))
         if all(word[0] in _SHORT_LABELS for word in words) and name.strip() not in ("chip name", "device name"):
             columns += [Column(_key(word[0]), "", label.start() + word.start()) for word in words]

@@ -46,7 +46,8 @@ class Observation:
 
     @property
     def cards(self) -> chips.Hardware:
-        assert self.hardware, "only hosts with a card are planned"
+        if not self.hardware:
+            raise AssertionError("only hosts with a card are planned")
         return self.hardware
 
     @property

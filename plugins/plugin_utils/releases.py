@@ -143,7 +143,7 @@ def _distinct(sourced: Iterable[tuple[str, Release]]) -> dict[_Identity, Release
                 f"{earlier_source} and {source} both define {' '.join(filter(None, _identity(release)))}, "
                 f"and differ in {differing}. Remove one."
             )
-    return {key: release for key, (_, release) in first.items()}
+    return {key: release for key, (__, release) in first.items()}
 
 
 def _inherit(release: Release, replaced: Release | None) -> Release:

@@ -17,4 +17,5 @@ def validate(item, shared):
     group, version = item["apiVersion"].split("/")
     crd = yaml.load((shared / "crds" / f"{group}_{item['kind'].lower()}s.yaml").read_text(), yaml.CSafeLoader)
     (schema,) = (entry["schema"]["openAPIV3Schema"] for entry in crd["spec"]["versions"] if entry["name"] == version)
-    jsonschema.validate(item, strictly(schema))
+    # Without a check of the schema itself, whose patterns are Go's.
+    jsonschema.Draft7Validator(strictly(schema)).validate(item)

@@ -103,7 +103,7 @@ class Kube:
 
 def retry_conflicts(change: Callable[[], Result]) -> Result:
     """Repeat a read-and-write that another writer got ahead of."""
-    for _ in range(CONFLICT_TRIES):
+    for __ in range(CONFLICT_TRIES):
         try:
             return change()
         except KubeError as error:

@@ -94,7 +94,7 @@ def read_cluster(kube: Kube, settings: FleetSettings) -> Cluster:
 
     secrets = f"/api/v1/namespaces/{settings.pull_secrets_namespace}/secrets"
     cluster = Cluster(
-        apis={kind: version for kind, (version, _) in kinds.items()},
+        apis={kind: version for kind, (version, __) in kinds.items()},
         namespaces={item["metadata"]["name"]: item["metadata"] for item in kube.items("/api/v1/namespaces")},
         workloads=read_workloads(kube),
         runtime_class=kube.get(RUNTIME_CLASS),

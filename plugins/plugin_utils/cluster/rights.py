@@ -61,8 +61,8 @@ def missing(kube: Kube, settings: FleetSettings, steps: set[str]) -> list[Proble
 
 
 def allowed(kube: Kube, verb: str, target: str, namespace: str = "") -> bool:
-    path, _, group = target.partition(".")
-    resource, _, subresource = path.partition("/")
+    path, __, group = target.partition(".")
+    resource, __, subresource = path.partition("/")
     attributes = {
         "verb": verb,
         "group": group,

@@ -9,10 +9,8 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-import jmespath
-
 from .. import datafile
-from ..errors import ProvisionError
+from ..errors import ProvisionError, require
 from ..model import FORMAT, OURS, PREFIX, Json
 
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
@@ -30,7 +28,7 @@ SUPPORT_WORKLOADS = {
 
 @cache
 def _compiled(expression: str) -> Any:
-    return jmespath.compile(expression)
+    return require("jmespath").compile(expression)
 
 
 def query(expression: str, value: Any) -> Any:

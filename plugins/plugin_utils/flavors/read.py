@@ -15,7 +15,7 @@ from .plan import Site
 def read_site(kube: Kube) -> Site:
     published = (
         {**item, "apiVersion": version, "kind": kind}
-        for kind, (version, _) in objects.KINDS.items()
+        for kind, (version, __) in objects.KINDS.items()
         for item in kube.items(objects.path_of(kind), labelSelector=objects.MARK)
     )
     return Site(

@@ -73,7 +73,7 @@ def _down(amount: Decimal, step: int) -> int:
 
 def _only_key(flavor: Flavor, nodes: list[Node], is_default: bool) -> str:
     keys = placement.offered([node for node in nodes if flavor.selector.items() <= node.labels.items()] or nodes)
-    whole = [key for key, _ in sorted(keys.items(), key=lambda item: (-item[1], item[0])) if not _is_slice(key)]
+    whole = [key for key, __ in sorted(keys.items(), key=lambda item: (-item[1], item[0])) if not _is_slice(key)]
     if len(whole) == 1 or (whole and is_default):
         return whole[0]
     found = f"the Nodes report {listing(sorted(keys)) or 'no card'}"

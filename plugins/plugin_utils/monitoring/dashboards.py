@@ -116,7 +116,7 @@ def _members(text: str) -> Iterator[tuple[str, int, int]]:
     while text[start := _skip(text, end, "{,")] != "}":
         key, end = decoder.raw_decode(text, start)
         start = _skip(text, end, ":")
-        _, end = decoder.raw_decode(text, start)
+        __, end = decoder.raw_decode(text, start)
         yield key, start, end
 
 

@@ -29,7 +29,7 @@ def assign(members: list[Member], ledger: Json, claimed: dict[str, list[str]], u
     listed = {text.partition("/")[0]: (host, -1) for host, texts in claimed.items() for text in texts}
     if unknown:
         found, fix = f"{listing(unknown)} could not be read", "bring them back, or leave them out with npu_hosts"
-        for member in {member.host: member for member, _, _ in unplaced}.values():
+        for member in {member.host: member for member, _port, _subnet in unplaced}.values():
             member.plan.block("roce-unknown", found, "their addresses, before a new one is given out", fix)
     else:
         _give_new(members, unplaced, {*given, *listed})

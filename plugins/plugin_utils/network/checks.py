@@ -73,7 +73,7 @@ def _judge_tls(members: list[Member], problems: dict[str, list[Problem]]) -> Non
 def _judge_pings(members: list[Member], problems: dict[str, list[Problem]]) -> None:
     """A chip that fails both ways is the bad one, and its neighbours are not blamed for it."""
     failed = {(member.host, device): member.pings[device] for member in members for device in member.unanswered}
-    silent = {(peer, device): host for (host, device), (peer, _) in failed.items()}
+    silent = {(peer, device): host for (host, device), (peer, __) in failed.items()}
     for (host, device), (peer, address) in failed.items():
         found = f"chip {device} gets no answer from chip {device} of {peer} ({address})"
         if (host, device) in silent:

@@ -20,7 +20,7 @@ def parts(target: Target) -> dict[str, Part]:
     part, seen = Part(), target.seen
     settings, cards, recorded = seen.settings, seen.facts["driver"]["cards"], seen.facts["owned"].get("mlu_mode")
     smlu = settings.mlu_mode == "dynamic-smlu"
-    profiles = [item["profile"] for item in settings.mlu_mim_instances for _ in range(item["count"])] * (
+    profiles = [item["profile"] for item in settings.mlu_mim_instances for __ in range(item["count"])] * (
         settings.mlu_mode == "mim"
     )
     _check_mode(target, part)

@@ -75,7 +75,7 @@ def choose(
         runtime_owner = settings.runtime_owner or driver_owner
     operator_version = olm.operator_version(settings, cluster, upgrading) if settings.operator_delivery == "olm" else ""
     version = form.driver_version(cluster.policy) if in_policy.get("driver") else ""
-    commonest = [name for name, _ in driver_versions(hosts).most_common(1)]
+    commonest = [name for name, __ in driver_versions(hosts).most_common(1)]
     if upgrading and any(host.settings.driver_version for host in hosts):
         version = next(iter(driver_versions([host for host in hosts if host.settings.driver_version])), version)
     by_operator = driver_owner == "operator"

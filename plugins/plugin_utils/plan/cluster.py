@@ -203,7 +203,7 @@ def health(choices: Choices, cluster: Cluster, has_cards: bool) -> list[Problem]
         return []
     if settings.operator_delivery == "managed":
         problems = _scheduler_conflicts(cluster) + _absent_from_console(cluster)
-        workloads = [item for _, found in _console_workloads(cluster) for item in found]
+        workloads = [item for __, found in _console_workloads(cluster) for item in found]
     else:
         workloads = [item for item in cluster.workloads if item.helm_release == "mindcluster"]
         problems = (

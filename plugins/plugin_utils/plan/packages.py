@@ -113,9 +113,9 @@ def _check_disks(seen: Observation, needs: list[Need], items: list[Json], result
         if disks[work_dir]["noexec"]:
             needed = "a folder from which the installer can run"
             result.block("noexec", f"{work_dir} is mounted noexec", needed, "set npu_work_dir to another folder")
-    for device in {disks[path]["device"] for path, _ in demands}:
+    for device in {disks[path]["device"] for path, __ in demands}:
         shared = [(path, size) for path, size in demands if disks[path]["device"] == device]
-        free, needed_mb = disks[shared[0][0]]["free_mb"], sum(size for _, size in shared)
+        free, needed_mb = disks[shared[0][0]]["free_mb"], sum(size for __, size in shared)
         if free < needed_mb:
             found = f"{free} MB free for {listing(dict(shared))}"
             result.block("disk-space", found, f"{needed_mb} MB", "free some space there")

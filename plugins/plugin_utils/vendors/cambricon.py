@@ -47,7 +47,7 @@ def detect(pci: list[dict[str, str]], dmi_product: str) -> Hardware | None:
         if item["device"] in (spec["device"], spec["virtual"])
     ]
     if len(set(cards)) > 1:
-        names = listing(sorted({chip for chip, _ in cards}))
+        names = listing(sorted({chip for chip, __ in cards}))
         raise ProvisionError(
             f"This host mixes kinds of card ({names}), and the device plugin takes all for the first. Move one kind."
         )

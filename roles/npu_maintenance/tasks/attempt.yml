@@ -1,5 +1,5 @@
 ---
-- name: Wait for a slot, cordon and drain
+- name: Wait for a slot, cordon and drain # noqa: var-naming[no-role-prefix]
   npuops.provision.npu_slot:
     state: held
   register: npu_plan_node
