@@ -12,7 +12,8 @@ HEAD = """\
 `make docs` writes this page from the roles' argument specs.
 
 Every variable also takes text, as an AWX survey sends it: `"true"`, `"600"`, a list with commas, a mapping as YAML.
-Empty text means unset. Quote versions. A relative path on the controller starts from the current folder.
+Empty text means unset, and an empty extra var leaves the inventory's value in force. Quote versions.
+A relative path on the controller starts from the current folder.
 A name that is close to one of these is refused as a misspelling; any other `npu_*` name gets a warning.
 """
 

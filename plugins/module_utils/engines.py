@@ -38,11 +38,16 @@ def _option(arguments: str, names: str) -> str:
     return match.group(1) if match else ""
 
 
-def _engine(kind: str, service: str, path: str, client: list[str], **details: object) -> Json:
+def exact_text(path: Path) -> str:
+    """For a file that we write back, so no byte may be replaced."""
     try:
-        text = Path(path).read_bytes().decode() if Path(path).exists() else None
+        return path.read_bytes().decode()
     except UnicodeDecodeError as error:
         raise NodeError(f"{path} is not UTF-8, from byte {error.start}. Save it as UTF-8.") from error
+
+
+def _engine(kind: str, service: str, path: str, client: list[str], **details: object) -> Json:
+    text = exact_text(Path(path)) if Path(path).exists() else None
     basics = {"kind": kind, "service": service, "path": path, "text": text, "client": client}
     return {**basics, "version": "", "effective": "", "templates": {}, **details}
 
@@ -72,7 +77,7 @@ def _rancher(kind: str) -> list[Json]:
             [str(programs / "ctr"), "--address", RANCHER_SOCKET],
             program=str(programs / "containerd"),
             version=run([str(programs / "containerd"), "--version"]).text.strip(),
-            templates={name: (folder / name).read_bytes().decode() for name in TEMPLATES if (folder / name).exists()},
+            templates={name: exact_text(folder / name) for name in TEMPLATES if (folder / name).exists()},
         )
         for service in RANCHER[kind]
         if run(["systemctl", "is-active", service]).code == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils import ascend_install, container_check, host, kernels, package_store
+from plugins.module_utils import ascend_install, container_check, engines, host, kernels, package_store
 from plugins.module_utils.host import NodeError, Output
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
@@ -166,3 +166,12 @@ def test_image_names_are_completed_for_ctr(image, full):
 )
 def test_node_side_code_is_python_3_7(path):
     assert ast.parse(path.read_text(), feature_version=(3, 7)).body
+
+
+def test_an_engine_file_that_is_not_utf8_is_named(tmp_path):
+    path = tmp_path / "config.toml"
+    path.write_bytes("# 镜像\r\n".encode())
+    assert engines.exact_text(path) == "# 镜像\r\n"
+    path.write_bytes("# 镜像\n".encode("gbk"))
+    with pytest.raises(NodeError, match=r"config\.toml is not UTF-8, from byte 2"):
+        engines.exact_text(path)

@@ -1,9 +1,10 @@
 ---
 # Any Kubernetes, with no route to the vendors.
 npu_operator_delivery: helm
-npu_packages_source: https://mirror.example.com/ascend
-npu_operator_chart: packages/npu-operator.tgz
-npu_nfd_chart: packages/node-feature-discovery-chart-0.17.4.tgz
+# The folder that download.yml built.
+npu_bundle: npuops-bundle
+# Optional: mirror.yml serves the packages from this host.
+npu_mirror_host: npu-1
 npu_image_registry: registry.example.com
 # A secret in the namespace `default`.
 npu_image_pull_secrets: [registry-login]
