@@ -233,7 +233,9 @@ class ProvisionAction(ActionBase):
         """Run one of our modules on the host. With `secret`, not even -vvvv shows what passes."""
         context = self._connection._play_context
         logged = context.no_log
-        context.no_log = logged or secret
+        # Only -vvv prints what passes, and no_log would also hide why SSH could not connect.
+        verbosity = max(Display().verbosity, getattr(Display(), "log_verbosity", 0))
+        context.no_log = logged or (secret and verbosity >= 3)
         try:
             result: Json = self._execute_module(f"npuops.provision.{module}", arguments, task_vars=self.variables)
         except AnsibleConnectionFailure as error:

@@ -101,11 +101,11 @@ def fleet_run(lab, play):
         ("a910-2", "package-corrupt", "is corrupt", "download it again"),
         ("a910-3", "wrong-architecture", f"a package for {platform.machine()}", "correct npu_releases"),
         ("a910-4", "unknown-version", "25.5.0", "set npu_driver_version"),
-        ("a910-5", "kernel-headers", "no repository offers linux-headers-", "add a repository"),
+        ("a910-5", "kernel-headers", "no repository offers linux-headers-", "add it to the node's apt repositories"),
         ("a910-6", "untrusted-folder", "/tmp/driver_pkg belongs to UID 1000", "remove it"),
         ("a910-7", "chip-count", "npu-smi lists 7 chips", "reseat or replace"),
         ("duo-2", "chip-health", "chip 1 is in state Alarm", "npu-smi info -t health -i 0 -c 1"),
-        ("a910-8", "unreachable", "ssh", "check that the host is up"),
+        ("a910-8", "unreachable", "port 22", "check that the host is up"),
     ],
 )
 def test_each_fault_is_named_with_its_fix(fleet_run, host, code, cause, fix):

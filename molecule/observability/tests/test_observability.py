@@ -193,6 +193,7 @@ def test_a_scheduled_job_fails_on_drift_alone(lab, play, common):
 
 
 def test_switching_it_off_removes_our_objects_and_leaves_the_vendors(lab, play, common):
+    lab.node("a910").set_faults()
     play.role("npu_monitoring", npu_monitoring_enabled=False, **common)
     assert ours(lab) == []
     assert lab.get("networkpolicy", "-n", "npu-exporter", "exporter-network-policy")

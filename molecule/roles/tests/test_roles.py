@@ -81,6 +81,11 @@ def test_npu_operator(lab, play, nodes):
     assert evidence.eventually(lambda: evidence.allocatable(lab, nodes[0])) == 8
 
 
+def test_npu_monitoring(lab, play):
+    play.role("npu_monitoring", **VARIABLES)
+    assert [item["metadata"]["name"] for item in lab.get("servicemonitors", "-A")["items"]] == ["npuops-npu-exporter"]
+
+
 def test_npu_maintenance_does_a_pending_reboot(lab, play, nodes):
     nodes[0].sh("touch /run/npuops-reboot-required")
     play.role("npu_maintenance", **VARIABLES)

@@ -88,7 +88,11 @@ def _packages(seen: Observation, part: Part, groups: list[str], kernels: list[st
         timeout=seen.settings.install_timeout,
     )
     lacks = f"the bundle's packages for {system} lack" if archive else "no repository offers"
-    place = f"to npu_download_os_packages for {system}" if seen.settings.fleet.bundle else f"to a {manager} repository"
+    place = (
+        f"to npu_download_os_packages for {system}"
+        if seen.settings.fleet.bundle
+        else f"to the node's {manager} repositories"
+    )
     trouble = "".join(f" ({line})" for line in rehearsal.get("repository_errors", [])[:1])
     for name in (name for name in missing if name in headers):
         fix = f"add it {place}, or boot a kernel whose headers can be had"
