@@ -1,5 +1,6 @@
 ---
 # Ansible forks for each host's task, even one that it then skips. So a host with nothing to do leaves each play early.
+# Each host that has left makes Ansible's later steps slower, so where all would leave, the play ends instead.
 - name: Plan and prepare
   hosts: "{{ npu_hosts | default('all', true) }}"
   gather_facts: false
@@ -17,6 +18,13 @@
       ansible.builtin.import_role:
         name: npuops.provision.npu_plan
         tasks_from: draft
+
+    - name: Prepare the cluster, if no host has anything to do # noqa: run-once[task]
+      ansible.builtin.include_role:
+        name: npuops.provision.npu_plan
+        tasks_from: prepare_cluster
+      run_once: true
+      when: npu_plan_fleet.busy | length == 0 and npu_plan_fleet.touches_cluster | default(false) and not ansible_check_mode
 
     - name: Stop if no host has anything to do
       ansible.builtin.meta: end_play
@@ -63,9 +71,13 @@
   strategy: ansible.builtin.host_pinned
   tags: [always]
   tasks:
+    - name: Stop if no host has steps
+      ansible.builtin.meta: end_play
+      when: ansible_check_mode or npu_plan_fleet.busy | default(none) == []
+
     - name: Leave out the hosts that have no steps
       ansible.builtin.meta: end_host
-      when: ansible_check_mode or inventory_hostname not in npu_plan_fleet.busy | default([])
+      when: inventory_hostname not in npu_plan_fleet.busy | default([])
 
     - name: Change and verify
       ansible.builtin.import_role:

@@ -25,7 +25,7 @@ class ActionModule(ProvisionAction):
                 marking.forget(self.kube, name)
             return {"changed": True}
         marks: dict[str, Marks] = {} if arguments["gates"] else self.store.get("other marks", {})
-        for host in [*self.variables["ansible_play_batch"], *self.store.get("idle", [])]:
+        for host in dict.fromkeys([*self.variables["ansible_play_batch"], *self.store.get("idle", [])]):
             progress = self.store.get(f"run {host}")
             # A node with maintenance ahead opens its own gate, when it is ready.
             if not progress or progress.all_problems or (arguments["gates"] and "maintenance" in progress.plan.steps):

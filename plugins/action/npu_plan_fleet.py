@@ -99,8 +99,6 @@ class ActionModule(ProvisionAction):
             for host in hosts
             if leaving and not ((own := plan.nodes[host.host]).problems or own.steps.keys() - shared)
         ]
-        # The cluster's side needs a host to go through.
-        idle = idle[view["touches_cluster"] and len(idle) == len(fleet.hosts) :]
         if idle:
             show("\n".join(summary.describe_host(host.host, plan.nodes[host.host], host.hardware) for host in idle))
         self.store.put("idle", [host.host for host in idle])
