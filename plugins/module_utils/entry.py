@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
+from . import detached
 from .host import Json, NodeError, exclusive
 
 
@@ -24,3 +25,11 @@ def finish_exclusively(module: AnsibleModule, change: Callable[[Json], Json]) ->
             return change(module.params)
 
     finish(module, locked)
+
+
+def finish_as_job(module: AnsibleModule, change: Callable[[Json], Json]) -> None:
+    """Detached, if the caller named a `job`."""
+    if module.params["job"]:
+        finish(module, lambda: detached.run(module.params["job"], lambda: change(module.params)))
+    else:
+        finish_exclusively(module, change)

@@ -102,8 +102,8 @@ installed:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import accounts, detached, driver_install, observation
-from ..module_utils.entry import finish, finish_exclusively
+from ..module_utils import accounts, driver_install, observation
+from ..module_utils.entry import finish_as_job
 from ..module_utils.host import Json
 
 
@@ -133,10 +133,7 @@ def main() -> None:
             "observe": {"type": "dict"},
         }
     )
-    if module.params["job"]:
-        finish(module, lambda: detached.run(module.params["job"], lambda: install(module.params)))
-    else:
-        finish_exclusively(module, install)
+    finish_as_job(module, install)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,16 @@
 
 DOCUMENTATION = r"""
 module: npu_installer
-short_description: Install the planned driver and firmware, detached
+short_description: Install or remove the driver and firmware as planned, detached
 description:
   - It runs C(npuops.provision.npu_install) with the node's planned step, shows progress, and rides out a lost
     connection.
   - It works from the plan that the C(npuops.provision.npu_plan) role made earlier in the run.
+options:
+  remove:
+    description: Run C(npuops.provision.npu_remove) for the driver instead.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -24,6 +29,6 @@ EXAMPLES = r"""
 RETURN = r"""
 installed:
   description: The parts that were installed.
-  returned: success
+  returned: after an install
   type: list
 """

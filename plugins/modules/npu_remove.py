@@ -23,6 +23,9 @@ options:
     description: Seconds for each uninstaller.
     type: int
     default: 1800
+  job:
+    description: A name under which to run detached, as for C(npuops.provision.npu_install).
+    type: str
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -43,7 +46,7 @@ RETURN = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import driver_install, removal
-from ..module_utils.entry import finish_exclusively
+from ..module_utils.entry import finish_as_job
 from ..module_utils.host import Json
 
 
@@ -59,9 +62,10 @@ def main() -> None:
             "what": {"type": "str", "required": True, "choices": ["driver", "rest"]},
             "paths": {"type": "list", "elements": "str", "default": []},
             "timeout": {"type": "int", "default": 1800},
+            "job": {"type": "str"},
         }
     )
-    finish_exclusively(module, remove)
+    finish_as_job(module, remove)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,8 @@
     tasks_from: mode
 
 - name: Remove the driver
-  npuops.provision.npu_remove:
-    what: driver
-    timeout: "{{ npu_plan_node.steps.remove_driver.timeout }}"
-  async: "{{ npu_plan_node.steps.remove_driver.timeout | default(0) * 2 + 60 }}"
-  poll: 2
-  ignore_unreachable: false
+  npuops.provision.npu_installer:
+    remove: true
   when: "'remove_driver' in npu_plan_node.steps"
 
 - name: Reboot if the node must
