@@ -115,6 +115,7 @@ def test_somebody_elses_label_stays_unless_overridden():
 def test_the_rule_grows_and_forgets_nobody():
     a2, duo = ({"class": "1200", "vendor": "19e5", "device": device} for device in ("d802", "d500"))
     rule = labels.feature_rule(labels.feature_rule({}, {"a": [a2], "d": [duo]}), {"b": [a2]})
+    assert rule == labels.feature_rule(labels.feature_rule({}, {"d": [duo]}), {"b": [a2], "a": [a2]})
     assert (labels.named_in_rule(rule, a2), labels.named_in_rule(rule, duo)) == (["a", "b"], ["d"])
 
 

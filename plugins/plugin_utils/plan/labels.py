@@ -139,7 +139,7 @@ def feature_rule(current: Json, additions: dict[str, list[dict[str, str]]]) -> J
         "apiVersion": "nfd.k8s-sigs.io/v1alpha1",
         "kind": "NodeFeatureRule",
         "metadata": current.get("metadata") or {"name": RULE_NAME, "labels": OURS},
-        "spec": {"rules": list(entries.values())},
+        "spec": {"rules": [entries[name] for name in sorted(entries)]},
     }
 
 
