@@ -41,6 +41,20 @@ class Kube:
         self._api = client.client.client
 
     def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> bytes:
+        target = f"{path}?{urlencode(query)}"
+        status, content = self._send(method, target, body)
+        if status == 403:
+            # A starting server refuses everything until it has read its RBAC rules. Only a ready one means it.
+            self._send("GET", "/readyz", retry_on=(403, 500, 503))
+            status, content = self._send(method, target, body)
+        if status >= 400:
+            message = json.loads(content).get("message", "") if content.startswith(b"{") else content.decode()
+            raise KubeError(status, f"{method} {path}: {message.strip()} (HTTP {status})")
+        return content
+
+    def _send(
+        self, method: str, target: str, body: Json | None = None, retry_on: tuple[int, ...] = (503,)
+    ) -> tuple[int, bytes]:
         import urllib3
 
         configuration = self._api.configuration
@@ -49,22 +63,22 @@ class Kube:
             **{item["key"]: item["value"] for item in configuration.auth_settings().values() if item["value"]},
             "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json",
         }
-        url = f"{configuration.host}{path}?{urlencode(query)}"
+        url, data = configuration.host + target, json.dumps(body) if body else None
         # Only what is safe to repeat is repeated, which rides out a restart of the API server.
         retries = urllib3.Retry(
-            6, backoff_factor=0.5, status_forcelist=(503,), allowed_methods=("GET", "PATCH", "DELETE")
+            6,
+            backoff_factor=0.5,
+            status_forcelist=retry_on,
+            allowed_methods=("GET", "PATCH", "DELETE"),
+            raise_on_status=False,
         )
         try:
             response = self._api.rest_client.pool_manager.request(
-                method, url, body=json.dumps(body) if body else None, headers=headers, timeout=SECONDS, retries=retries
+                method, url, body=data, headers=headers, timeout=SECONDS, retries=retries
             )
         except urllib3.exceptions.HTTPError as error:
             raise KubeError(0, f"no answer from {configuration.host}: {getattr(error, 'reason', error)}") from error
-        content: bytes = response.data
-        if response.status >= 400:
-            message = json.loads(content).get("message", "") if content.startswith(b"{") else content.decode()
-            raise KubeError(response.status, f"{method} {path}: {message.strip()} (HTTP {response.status})")
-        return content
+        return response.status, response.data
 
     def get(self, path: str, **query: str | int) -> Json:
         """The object; empty if it, or its kind, does not exist."""
