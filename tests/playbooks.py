@@ -121,12 +121,9 @@ class Player:
             start_new_session=True,
         )
 
-    def role(self, name, *options, **variables):
+    def role(self, name, *options, serial=0, **variables):
         """Run one role from a playbook of the user's own."""
         playbook = self.folder / "own.yml"
-        playbook.write_text(
-            yaml.safe_dump(
-                [{"hosts": "all", "gather_facts": False, "become": True, "roles": [f"npuops.provision.{name}"]}]
-            )
-        )
+        own = {"hosts": "all", "serial": serial, "gather_facts": False, "become": True}
+        playbook.write_text(yaml.safe_dump([own | {"roles": [f"npuops.provision.{name}"]}]))
         return self(playbook, *options, **variables)

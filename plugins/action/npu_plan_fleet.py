@@ -169,6 +169,7 @@ class ActionModule(ProvisionAction):
             partial=partial,
             check_mode=self._task.check_mode,
             limited=partial and (batched or bool(self.variables.get("ansible_limit"))),
+            proven=self.store.get("proven", frozenset()),
             programs=frozenset(filter(shutil.which, ("helm", "violet"))),
             files={
                 path: package_store.sha256_of(Path(path)) if path == settings.mindcluster_package else ""
@@ -196,8 +197,7 @@ class ActionModule(ProvisionAction):
                 progress.node, progress.records = node.name, node.annotations
                 progress.allocatable = node.count(next(iter(cards[host].allocatable))) if host in cards else None
             self.store.put(f"run {host}", progress)
-        for chip, version in plan.proven:
-            self.store.put(f"proven {chip} {version}", True)
+        self.store.put("proven", plan.proven)
         self.store.put("other marks", plan.other_marks)
         settled = {name: getattr(plan, name) for name in ("choices", "afterwards", "budget", "canaries", "driver_tags")}
         self.store.put("fleet", replace(fleet, plan=plan.cluster, card_count=len(cards), **settled))

@@ -142,17 +142,18 @@ class ActionModule(ProvisionAction):
         """What the other hosts go by is stored before the slot is free for them."""
         progress = self.progress
         problems = progress.all_problems
-        release = f"{claim.chip} {progress.undone_version or progress.plan.version}"
+        release = (claim.chip, progress.undone_version or progress.plan.version)
         if progress.verdict and not problems:
-            self.store.put(f"proven {release}", True)
+            with self.store.locked("proven"):
+                self.store.put("proven", self.store.get("proven") | {release})
         elif claim.touched and not progress.pending:
             self.count_failure()
             if (
                 claim.installs
-                and not self.store.get(f"proven {release}")
+                and release not in self.store.get("proven")
                 and not {item.code for item in problems} <= OWN_FAULTS
             ):
-                self.store.put(f"halted {release}", self.host)
+                self.store.put("halted {} {}".format(*release), self.host)
         if progress.verdict or not claim.touched:
             self.ledger.drop(claim)
         else:

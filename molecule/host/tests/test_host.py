@@ -209,3 +209,15 @@ def test_a_licence_prompt_needs_the_users_acceptance(play, fresh):
     spared = min(fresh[:2], key=lambda node: len(node.calls("driver")))
     result = play("site.yml", "--limit", spared.name, "--check", ok=False, npu_runtime_version="26.1.0", **NONE)
     assert "npu_accept_eula=true" in result.problem("eula", spared.name)
+
+
+def test_a_later_batch_of_a_serial_play_needs_no_second_canary(lab, play, fresh):
+    canary = min(fresh[:2], key=lambda node: len(node.calls("driver")))
+    batch = [lab.add_node(name) for name in ("a910-4", "a910-5")]
+    for node in (canary, *batch):
+        node.set_faults(firmware_live=True, install_seconds=2 * (node in batch))
+    result = play.role("npu_driver", "--limit", f"{canary.name},a910-4,a910-5", serial=[1, 2], **NONE)
+    assert max(node.calls("driver")[0]["time"] for node in batch) < min(
+        node.calls("firmware")[0]["time"] for node in batch
+    )
+    assert result.output.count("order: canaries") == 1

@@ -153,5 +153,5 @@ class Queue:
         room = self._action.fleet.budget + len(others) * any(
             claim.node == me.node and claim.failure for claim in claims
         )
-        proven = self._store.get("proven {} {}".format(*self._release), False)
+        proven = self._release in self._store.get("proven")
         return budget.obstacle(me, others, budget.Limits(room, self._settings.max_parallel), proven)

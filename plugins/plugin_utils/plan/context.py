@@ -58,6 +58,8 @@ class Run:
     check_mode: bool = False
     # The parts that tags leave out.
     left_out: frozenset[str] = frozenset()
+    # Each chip and release that an earlier batch or play of this run has verified.
+    proven: frozenset[tuple[str, str]] = frozenset()
     # Programs on the controller's PATH, and the sha256 of each controller file that the settings name.
     programs: frozenset[str] = frozenset()
     files: dict[str, str] = field(default_factory=dict)

@@ -71,7 +71,7 @@ def _plan_order(fleet: Fleet, result: FleetPlan) -> None:
     result.budget = budget_of(fleet.settings.max_unavailable, len(with_cards))
     if fleet.run.upgrading:
         rollout.check_room(result.budget, fleet.cluster, result.nodes, result.node_names)
-    result.proven = {
+    result.proven = fleet.run.proven | {
         (host.cards.chip, host.driver.running) for host in fleet.cards if proof.holds(host, fleet.node_of(host))
     }
     result.canaries = rollout.canaries(fleet.cards, result.nodes, result.proven)

@@ -27,7 +27,7 @@ class FleetPlan:
     other_marks: dict[str, Marks] = field(default_factory=dict)
     driver_tags: set[str] = field(default_factory=set)
     # The chips and driver versions that some node has already verified, and that so need no canary.
-    proven: set[tuple[str, str]] = field(default_factory=set)
+    proven: frozenset[tuple[str, str]] = frozenset()
 
 
 @dataclass

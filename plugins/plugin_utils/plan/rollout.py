@@ -48,7 +48,7 @@ def check_room(budget: int, cluster: Cluster, plans: dict[str, NodePlan], names:
 
 
 def canaries(
-    hosts: list[Observation], plans: dict[str, NodePlan], proven: set[tuple[str, str]]
+    hosts: list[Observation], plans: dict[str, NodePlan], proven: frozenset[tuple[str, str]]
 ) -> dict[tuple[str, str], str]:
     """The first host for each chip and release that no node has verified yet. The controller goes last anyway."""
     chosen: dict[tuple[str, str], str] = {}
