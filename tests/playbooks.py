@@ -121,9 +121,9 @@ class Player:
             start_new_session=True,
         )
 
-    def role(self, name, *options, serial=0, **variables):
+    def role(self, name, *options, keywords=None, **variables):
         """Run one role from a playbook of the user's own."""
         playbook = self.folder / "own.yml"
-        own = {"hosts": "all", "serial": serial, "gather_facts": False, "become": True}
+        own = {"hosts": "all", "gather_facts": False, "become": True, **(keywords or {})}
         playbook.write_text(yaml.safe_dump([own | {"roles": [f"npuops.provision.{name}"]}]))
         return self(playbook, *options, **variables)

@@ -17,7 +17,7 @@ from ..plugin_utils.cluster.client import Kube
 from ..plugin_utils.cluster.read import read_budgets, read_cluster, read_nodes, read_occupants
 from ..plugin_utils.cluster.state import Cluster
 from ..plugin_utils.errors import InputError, ProvisionError
-from ..plugin_utils.model import OURS, Json, Plan, Problem
+from ..plugin_utils.model import OURS, Failure, Json, Plan, Problem
 from ..plugin_utils.monitoring import dashboards
 from ..plugin_utils.observation import Observation, Unobserved
 from ..plugin_utils.plan import tags
@@ -45,6 +45,9 @@ class ActionModule(ProvisionAction):
     def act(self, **arguments: Any) -> Json:
         self._probes: Json = {}
         names = list(map(str, self.variables["ansible_play_batch"]))
+        if len(names) > 1 and not self.in_lockstep:
+            found = "this play's strategy lets a host start before the others are observed"
+            raise Failure(Problem("strategy", found, "one plan for all hosts", "set `strategy: linear` on the play"))
         everything = [self.store.get(f"seen {name}") for name in names]
         hosts = [item for item in everything if isinstance(item, Observation)]
         unobserved = [item for item in everything if isinstance(item, Unobserved)]

@@ -73,8 +73,7 @@ class ActionModule(ProvisionAction):
             )
         claim = self.ledger.own(self.progress.node or self.host)
         if not claim or (node and not node.cordoned):
-            lockstep = self._task.get_play().strategy.endswith("linear")
-            claim = Queue(self, self.ledger, self._is_idle, lockstep).wait()
+            claim = Queue(self, self.ledger, self._is_idle).wait()
         self.waiter.until("the node to drain", self._drain, settings.drain_timeout, error=Pending)
         claim = replace(claim, failure="", touched=True)
         withdraw = (

@@ -132,6 +132,11 @@ class ProvisionAction(ActionBase):
             entry, self.variables["ansible_run_tags"], self.variables["ansible_skip_tags"], self._task.tags
         )
 
+    @property
+    def in_lockstep(self) -> bool:
+        """Whether every host of the batch ends a task before any starts the next."""
+        return not self._task.get_play().strategy.endswith(("free", "host_pinned"))
+
     def hosts_matching(self, pattern: str) -> list[str]:
         """In the whole inventory, whatever --limit says."""
         inventory = self._task.get_variable_manager()._inventory

@@ -216,7 +216,7 @@ def test_a_later_batch_of_a_serial_play_needs_no_second_canary(lab, play, fresh)
     batch = [lab.add_node(name) for name in ("a910-4", "a910-5")]
     for node in (canary, *batch):
         node.set_faults(firmware_live=True, install_seconds=2 * (node in batch))
-    result = play.role("npu_driver", "--limit", f"{canary.name},a910-4,a910-5", serial=[1, 2], **NONE)
+    result = play.role("npu_driver", "--limit", f"{canary.name},a910-4,a910-5", keywords={"serial": [1, 2]}, **NONE)
     assert max(node.calls("driver")[0]["time"] for node in batch) < min(
         node.calls("firmware")[0]["time"] for node in batch
     )

@@ -22,6 +22,13 @@ def test_a_wrong_value_is_refused_on_entry(play):
     assert "olm, helm, mindcluster" in play.role("npu_plan", ok=False, npu_operator_delivery="hlem").output
 
 
+def test_a_play_whose_hosts_run_ahead_of_the_plan_is_refused(lab, play):
+    with evidence.nothing_changes(lab):
+        result = play.role("npu_driver", ok=False, keywords={"strategy": "free"}, **VARIABLES)
+    assert result.failed_hosts == {"cpu", "a910", "a910-2"}
+    assert "set `strategy: linear`" in result.output
+
+
 def test_npu_prereqs(play, nodes):
     play.role("npu_prereqs", npu_hold_kernel=True, **VARIABLES)
     host = nodes[0].testinfra()

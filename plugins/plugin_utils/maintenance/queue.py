@@ -20,8 +20,8 @@ class Later(Exception):
 
 
 class Queue:
-    def __init__(self, action: ProvisionAction, ledger: Ledger, is_idle: Callable[[], bool], lockstep: bool) -> None:
-        self._action, self._ledger, self._is_idle, self._lockstep = action, ledger, is_idle, lockstep
+    def __init__(self, action: ProvisionAction, ledger: Ledger, is_idle: Callable[[], bool]) -> None:
+        self._action, self._ledger, self._is_idle = action, ledger, is_idle
         self._store, self._settings, plan = action.store, action.choices.settings, action.progress.plan
         self._release = (action.seen.cards.chip, plan.version)
         self._installs = bool(plan.steps.keys() & {"driver", "operator_driver"})
@@ -45,7 +45,7 @@ class Queue:
             return []
         if not obstacle.awaited:
             raise Pending(obstacle.problem)
-        if self._lockstep and self._unfinished().keys() & obstacle.awaited:
+        if self._action.in_lockstep and self._unfinished().keys() & obstacle.awaited:
             raise Later
         moved, self._ahead = self._ahead not in (None, obstacle.awaited), obstacle.awaited
         return [] if moved else [obstacle.problem]
