@@ -30,6 +30,7 @@ def measure():
         for node, total in zip(fleet, seconds, strict=True):
             node.set_faults(firmware_live=True, install_seconds=total / 2)
         times["ideal"].append(ideal(seconds))
+        # Lockstep goes first, so each node has its time on record, as it has after any install of ours.
         for name, path, version in (
             ("lockstep", "benchmarks/playbooks/lockstep.yml", NEW),
             ("ours", "upgrade.yml", OLD),

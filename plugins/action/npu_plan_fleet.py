@@ -202,5 +202,6 @@ class ActionModule(ProvisionAction):
             self.store.put(f"run {host}", progress)
         self.store.put("proven", plan.proven)
         self.store.put("other marks", plan.other_marks)
-        settled = {name: getattr(plan, name) for name in ("choices", "afterwards", "budget", "canaries", "driver_tags")}
+        names = ("choices", "afterwards", "budget", "canaries", "order", "driver_tags")
+        settled = {name: getattr(plan, name) for name in names}
         self.store.put("fleet", replace(fleet, plan=plan.cluster, card_count=len(cards), **settled))

@@ -22,7 +22,8 @@ def remove(timeout: int) -> bool:
 def install(request: Json) -> Json:
     """Bring each part to the version, in order. What is on record as done is skipped, so nothing is flashed twice."""
     vendor = installer()
-    deadline = time.monotonic() + request["timeout"]
+    started = time.monotonic()
+    deadline = started + request["timeout"]
     version, journal, history = request["version"], load_state("install"), load_state("driver")
     if not vendor.driver_version() and not journal:
         history = {}
@@ -48,6 +49,8 @@ def install(request: Json) -> Json:
             vendor.run_installer(part, installers[part], request, folder, deadline - time.monotonic())
             if part == "firmware":
                 history["flashed"] = version
+            if parts[: index + 1] == request["parts"] and not request["repair"]:
+                history["seconds"] = round(time.monotonic() - started)
             save_state("driver", history)
     save_state("install", {})
     return {"changed": bool(parts), "installed": parts}

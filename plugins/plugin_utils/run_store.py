@@ -80,6 +80,7 @@ class FleetRun:
     card_count: int = 0
     budget: int = 1
     canaries: dict[tuple[str, str], str] = field(default_factory=dict)
+    order: list[str] = field(default_factory=list)
     driver_tags: set[str] = field(default_factory=set)
 
 

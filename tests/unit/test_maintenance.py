@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from plugins.plugin_utils.cluster.client import KubeError
 from plugins.plugin_utils.maintenance import drain
-from plugins.plugin_utils.maintenance.budget import Claim, Limits, budget_of, obstacle
+from plugins.plugin_utils.maintenance.budget import Claim, Limits, budget_of, obstacle, with_those_ahead
 from plugins.plugin_utils.model import Failure, Problem
 from plugins.plugin_utils.waiting import Waiter
 from tests.unit.builders import workload
@@ -34,6 +34,19 @@ def test_no_order_of_arrivals_exceeds_a_limit(arrivals, budget, parallel, proven
     assert sum(claim.control_plane for claim in admitted) <= 1
     canaries = [claim.chip for claim in admitted if claim.installs]
     assert proven or len(canaries) == len(set(canaries))
+
+
+@given(st.lists(claims, max_size=12), st.integers(1, 3), st.booleans(), st.randoms(use_true_random=False))
+def test_whoever_asks_first_the_slots_go_by_the_line_and_none_stays_free(line, budget, proven, random):
+    limits = Limits(budget, 20)
+    in_turn = with_those_ahead([], [(claim, proven) for claim in line], limits)
+    assert all(obstacle(claim, in_turn, limits, proven) for claim in line if claim not in in_turn)
+    admitted = []
+    for claim in random.sample(line, len(line)):
+        ahead = [(earlier, proven) for earlier in line[: line.index(claim)]]
+        if not obstacle(claim, with_those_ahead(admitted, ahead, limits), limits, proven):
+            admitted.append(claim)
+    assert set(admitted) == set(in_turn)
 
 
 def test_new_nodes_wait_for_their_own_chips_canary_only():

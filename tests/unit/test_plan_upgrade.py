@@ -195,3 +195,14 @@ def test_removing_the_handler_keeps_other_settings(kind, text, later):
     assert "ascend" not in undone.lower()
     assert '"info"' in undone
     assert later in undone
+
+
+def test_after_the_canary_the_slowest_last_install_goes_first_and_then_the_inventorys_order():
+    histories = {"a": {"seconds": 1}, "b": {}, "c": {"seconds": 300}, "d": {"seconds": 900}, "e": {}}
+    hosts = [
+        host(name, working("25.3.rc1", "7.8.0.2.212", history=history), npu_driver_version="25.5.0")
+        for name, history in histories.items()
+    ]
+    result = plan(hosts, run=UPGRADE)
+    assert result.order == ["a", "d", "c", "b", "e"]
+    assert "order: canaries a, then d, c, b, e;" in result.cluster.notes[-1]

@@ -20,7 +20,9 @@ def fleet(lab, play):
     nodes = [lab.node(name) for name in NAMES]
     for node in nodes:
         node.sh("cp /etc/containerd/config.toml /root/before.toml")
+    nodes[3].set_faults(install_seconds=4)
     play("site.yml", npu_driver_owner="host", npu_driver_version=OLD)
+    nodes[3].set_faults()
     spec = evidence.pod_spec(nodeSelector={"workerselector": "dls-worker-node"})
     evidence.deploy(lab, "web", spec, REPLICAS, MIN_AVAILABLE)
     return nodes
@@ -46,7 +48,7 @@ def assert_runs(lab, node, version):
 def test_check_mode_prints_the_rollout(lab, play, fleet):
     with evidence.nothing_changes(lab):
         output = play("upgrade.yml", "--check", npu_driver_version=NEW).output
-    assert "order: canaries a910, duo, then a910-2, a910-3, a910-4" in output
+    assert "order: canaries a910, duo, then a910-4, " in output
     assert output.count(f". replace {OLD} with firmware then driver {NEW}") == output.count(". reboot if") == len(fleet)
     assert len(set(re.findall(r"default/web-[\w-]+", output))) == REPLICAS
     assert f"if it fails: put back driver then firmware {OLD}" in output
@@ -89,6 +91,8 @@ def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, wat
     assert lab.get("pod", "training")["status"]["phase"] == "Succeeded"
     assert watcher.most_cordoned == 2
     assert all(watcher.window(canary)[1] <= watcher.window(node)[0] for node in followers)
+    planned = re.search(r"order: canaries .*, then (.*);", result.output)[1].split(", ")
+    assert max(followers, key=watcher.window).name == planned[-1] != "a910-4"
     assert min(watcher.window(node)[0] for node in followers) < watcher.window(slow)[1]
     for node in fleet:
         assert_runs(lab, node, NEW)

@@ -79,3 +79,12 @@ def obstacle(me: Claim, others: list[Claim], limits: Limits, proven: bool) -> Ob
             awaited = [] if len(failed) >= room else [claim.node for claim in holders if not claim.failure]
             found.append(Obstacle(Problem("no-slot", f"{name} is taken by {names}", "a free slot", fix), awaited))
     return min(found, key=lambda item: bool(item.awaited), default=None)
+
+
+def with_those_ahead(claims: list[Claim], ahead: list[tuple[Claim, bool]], limits: Limits) -> list[Claim]:
+    """Count in each waiting node that could start now. One that cannot holds up nobody behind it."""
+    claims = list(claims)
+    for waiting, proven in ahead:
+        if all(claim.node != waiting.node for claim in claims) and not obstacle(waiting, claims, limits, proven):
+            claims.append(waiting)
+    return claims

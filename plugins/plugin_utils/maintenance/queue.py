@@ -11,6 +11,7 @@ from ..model import PREFIX, Pending, Problem, listing
 from . import budget
 from .budget import Claim, Obstacle
 from .ledger import Ledger
+from .line import Line
 
 PAUSE_LABEL = PREFIX + "paused"
 
@@ -27,17 +28,24 @@ class Queue:
         self._installs = bool(plan.steps.keys() & {"driver", "operator_driver"})
         self._ahead: list[str] | None = None
         self._claim: Claim | None = None
+        self._line = Line(self._store, action.host, action.fleet.order)
+        self._goes_last = action.seen.is_controller and "reboot" in plan.steps and action.variables["ansible_forks"] > 1
 
     def wait(self) -> Claim:
         # A long queue is no failure while it moves, so each change of the nodes ahead starts the wait anew.
-        while not self._claim:
-            self._action.waiter.until(
-                "a maintenance slot", self._try, self._action.seen.settings.slot_timeout, error=Pending
-            )
+        try:
+            while not self._claim:
+                self._action.waiter.until(
+                    "a maintenance slot", self._try, self._action.seen.settings.slot_timeout, error=Pending
+                )
+        finally:
+            self._line.leave()
         return self._claim
 
     def _try(self) -> list[Problem]:
         self._check_not_stopped()
+        if not (self._line.joined or self._goes_last):
+            self._line.join(self._wanted_claim(), self._release)
         if paused := self._paused():
             return paused
         obstacle = self._others_first() or self._take()
@@ -93,14 +101,8 @@ class Queue:
 
     def _others_first(self) -> Obstacle | None:
         """The planned canary goes first. The controller keeps its slot until somebody reboots it, so it goes last."""
-        action = self._action
-        last = (
-            action.seen.is_controller
-            and "reboot" in action.progress.plan.steps
-            and action.variables["ansible_forks"] > 1
-        )
-        canary = action.fleet.canaries.get(self._release) if self._installs else None
-        others = sorted(self._unfinished() if last else self._unfinished([canary]) if canary else [])
+        canary = self._action.fleet.canaries.get(self._release) if self._installs else None
+        others = sorted(self._unfinished() if self._goes_last else self._unfinished([canary]) if canary else [])
         return (
             Obstacle(Problem("no-slot", f"{listing(others)} goes first", "that done", "run again"), others)
             if others
@@ -153,5 +155,6 @@ class Queue:
         room = self._action.fleet.budget + len(others) * any(
             claim.node == me.node and claim.failure for claim in claims
         )
-        proven = self._release in self._store.get("proven")
-        return budget.obstacle(me, others, budget.Limits(room, self._settings.max_parallel), proven)
+        limits, proven = budget.Limits(room, self._settings.max_parallel), self._store.get("proven")
+        ahead = [(claim, release in proven) for claim, release in self._line.ahead()] if me.in_budget else []
+        return budget.obstacle(me, budget.with_those_ahead(others, ahead, limits), limits, self._release in proven)

@@ -54,7 +54,8 @@ def plan_fleet(
         result.other_marks, result.afterwards = {}, Plan()
         for node_plan in result.nodes.values():
             node_plan.problems.append(CLUSTER_BLOCKED)
-    result.cluster.notes += rollout.describe(result.nodes, result.canaries.values(), result.budget)
+    result.order = rollout.order(fleet.cards, result.nodes, result.canaries.values())
+    result.cluster.notes += rollout.describe(result.order, result.canaries.values(), result.budget)
     for host in (host for host in hosts if not host.hardware):
         notes = [f"{name} is not supported, and is left alone" for name in registry.unsupported(host.facts["pci"])]
         result.nodes[host.host] = NodePlan(notes=notes)

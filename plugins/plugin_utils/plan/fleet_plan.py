@@ -21,6 +21,8 @@ class FleetPlan:
     afterwards: Plan = field(default_factory=Plan)
     budget: int = 1
     canaries: dict[tuple[str, str], str] = field(default_factory=dict)
+    # The hosts that need a slot, in the order in which they get one.
+    order: list[str] = field(default_factory=list)
     nodes: dict[str, NodePlan] = field(default_factory=dict)
     node_names: dict[str, str] = field(default_factory=dict)
     # Labels for the Nodes without a card.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from .. import releases, versions
 from ..cluster import pods
@@ -62,9 +62,18 @@ def canaries(
     return chosen
 
 
-def describe(plans: dict[str, NodePlan], first: Iterable[str], budget: int) -> list[str]:
-    leaders = list(first)
-    rest = [host for host, plan in plans.items() if "maintenance" in plan.arguments() and host not in leaders]
+def order(hosts: list[Observation], plans: dict[str, NodePlan], leaders: Collection[str]) -> list[str]:
+    """Those whose last install took longest go early, so that none is left to finish alone while other slots idle."""
+
+    def place(host: Observation) -> tuple[bool, bool, int]:
+        seconds = host.facts["driver"]["history"].get("seconds", 0) * ("driver" in plans[host.host].steps)
+        return host.host not in leaders, host.is_controller, -seconds
+
+    return [host.host for host in sorted(hosts, key=place) if "maintenance" in plans[host.host].arguments()]
+
+
+def describe(hosts: list[str], leaders: Collection[str], budget: int) -> list[str]:
+    rest = [host for host in hosts if host not in leaders]
     stages = [f"canaries {listing(leaders)}"] * bool(leaders) + [listing(rest, 20)] * bool(rest)
     return (
         [f"order: {', then '.join(stages)}; at most {budget} in service at a time, and new idle nodes in parallel"]
