@@ -45,7 +45,7 @@ class ActionModule(ProvisionAction):
     def act(self, **arguments: Any) -> Json:
         self._probes: Json = {}
         names = list(map(str, self.variables["ansible_play_batch"]))
-        if len(names) > 1 and not self.in_lockstep:
+        if not self.in_lockstep:
             found = "this play's strategy lets a host start before the others are observed"
             raise Failure(Problem("strategy", found, "one plan for all hosts", "set `strategy: linear` on the play"))
         everything = [self.store.get(f"seen {name}") for name in names]

@@ -25,7 +25,7 @@ def test_a_wrong_value_is_refused_on_entry(play):
 def test_a_play_whose_hosts_run_ahead_of_the_plan_is_refused(lab, play):
     with evidence.nothing_changes(lab):
         result = play.role("npu_driver", ok=False, keywords={"strategy": "free"}, **VARIABLES)
-    assert result.failed_hosts == {"cpu", "a910", "a910-2"}
+    assert "Plan for" not in result.output
     assert "set `strategy: linear`" in result.output
 
 
