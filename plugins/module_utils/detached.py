@@ -27,7 +27,7 @@ def run(job: str, work: Callable[[], Json]) -> Json:
     while process.exists() and not result.exists():
         if time.monotonic() > deadline:
             return {"running": True}
-        time.sleep(0.05)
+        time.sleep(0.01)
     remove(started)
     if not result.exists():
         raise NodeError("The job ended without a result; it may have been killed. Run again, and it resumes.")

@@ -11,6 +11,7 @@ import signal
 import stat
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, Dict, NamedTuple
@@ -53,11 +54,14 @@ def run(argv: Sequence[str], timeout: float = 60, env: dict[str, str] | None = N
             )
         except OSError as error:
             return Output(NOT_FOUND, f"{argv[0]}: command not found ({error.strerror})")
-        try:
-            process.communicate(stdin.encode(), timeout=timeout)
-            code = process.returncode
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+        # Popen's own time-out polls, and is up to 50 ms late. A program stuck in a driver may outlive the signal.
+        waiter = threading.Thread(target=process.communicate, args=[stdin.encode()], daemon=True)
+        waiter.start()
+        waiter.join(timeout)
+        code = process.returncode
+        if code is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
             code = TIMED_OUT
         log.seek(0)
         return Output(code, log.read().decode(errors="replace"))

@@ -35,7 +35,7 @@ from .run_store import FleetRun, NodeRun, RunStore
 from .settings import Settings
 from .waiting import Waiter
 
-WAKE_SECONDS = 0.1
+WAKE_SECONDS = 0.05
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
