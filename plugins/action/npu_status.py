@@ -18,7 +18,7 @@ class ActionModule(ProvisionAction):
         if arguments["rescued"]:
             self._keep_failure(arguments["rescued"] == "fleet")
         progress, fleet, check_mode = self.progress, self.fleet, self._task.check_mode
-        view = progress.view()
+        view = progress.view() | {"fleet_failed": bool(fleet.problems)}
         if fleet.problems:
             view |= {"steps": {}, "preparations": []}
         if arguments["announce"]:

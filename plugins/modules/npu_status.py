@@ -55,6 +55,14 @@ has_card:
   description: Whether it has a supported card.
   returned: always
   type: bool
+fleet_failed:
+  description: Whether a step for the whole fleet has failed, so that no host goes on.
+  returned: always
+  type: bool
+procedure:
+  description: Which order of steps its maintenance takes, C(operator) or the card's vendor.
+  returned: always
+  type: str
 version:
   description: The driver version that it is to run.
   returned: always

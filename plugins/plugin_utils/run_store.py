@@ -62,6 +62,7 @@ class NodeRun:
             "has_card": self.has_card,
             "version": self.plan.version,
             "steps": steps,
+            "procedure": "operator" if "operator_driver" in steps else self.vendor,
             # An install creates its own account.
             "preparations": sorted(steps.keys() & PREPARATIONS - ({"accounts"} if "driver" in steps else set())),
             "problems": [vars(problem) for problem in self.all_problems],

@@ -27,7 +27,3 @@
     - name: Give back the slot
       npuops.provision.npu_slot:
         state: released
-
-- name: Go in the next round
-  ansible.builtin.include_tasks: apply.yml
-  when: npu_plan_node.later | default(false)

@@ -6,5 +6,5 @@
 
 - name: Change the node, or uninstall from it
   ansible.builtin.include_tasks:
-    file: "{{ 'uninstall.yml' if __npu_plan_entry == 'npu_uninstall' else 'change.yml' }}"
+    file: "{{ 'uninstall' if __npu_plan_entry == 'npu_uninstall' else npu_plan_node.procedure }}.yml"
   when: not npu_plan_node.later

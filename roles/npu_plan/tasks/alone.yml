@@ -7,7 +7,7 @@
   ansible.builtin.import_tasks: prepare.yml
 
 - name: Change and verify the node
-  ansible.builtin.import_tasks: change.yml
+  ansible.builtin.import_tasks: rounds.yml
 
 - name: Finish the cluster, through one host
   ansible.builtin.include_tasks: finish_cluster.yml

@@ -5,4 +5,5 @@
     tasks_from: apply
   when:
     - not ansible_check_mode
+    - not __npu_plan_prepared.fleet_failed
     - npu_plan_node.steps | list | intersect(['maintenance', 'forget', 'verify']) | length > 0

@@ -1,6 +1,5 @@
 ---
-- name: Prepare the cluster, through one host
-  when: inventory_hostname == ansible_play_batch | first
+- name: Prepare the cluster
   block:
     - name: Label the Nodes
       ansible.builtin.import_role:
@@ -20,6 +19,3 @@
     - name: Record the cluster's failure
       npuops.provision.npu_status:
         rescued: fleet
-
-- name: Take note of how the cluster fared
-  ansible.builtin.import_tasks: refresh.yml

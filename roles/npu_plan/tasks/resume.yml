@@ -1,6 +1,7 @@
 ---
 - name: Finish the node's maintenance
-  ansible.builtin.import_tasks: change.yml
+  ansible.builtin.import_tasks: rounds.yml
 
 - name: Take note that it is done
-  ansible.builtin.import_tasks: refresh.yml
+  npuops.provision.npu_status:
+  register: npu_plan_node

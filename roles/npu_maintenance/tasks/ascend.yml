@@ -10,21 +10,11 @@
     tasks_from: apply
   when: "'runtime' in npu_plan_node.steps"
 
-- name: Let the operator install the driver
-  npuops.provision.npu_admit:
-  when: "'operator_driver' in npu_plan_node.steps"
-
 - name: Reboot if the node must
   ansible.builtin.import_tasks: reboot.yml
 
-- name: Set the mode of Cambricon cards
-  ansible.builtin.import_role:
-    name: npuops.provision.mlu_driver
-    tasks_from: mode
-
-- name: Let the vendors' pods onto the node
+- name: Let the vendor's pods onto the node
   npuops.provision.npu_admit:
-  when: "'operator_driver' not in npu_plan_node.steps"
 
 - name: Verify the node, and a pod on it
   npuops.provision.npu_verify:
