@@ -20,13 +20,13 @@ class ActionModule(ProvisionAction):
     def act(self, **arguments: Any) -> Json:
         steps = self.progress.plan.arguments()
         if arguments["remove"]:
-            request = {"what": "driver", "timeout": steps["remove_driver"]["timeout"]}
-            return {"changed": self._run_detached("npu_remove", request)["changed"]}
-        # Both ride along, as each would otherwise take a call of its own.
-        extras = {"accounts": steps.get("accounts"), "observe": observation.facts_request(self.seen.settings)}
-        result = self._run_detached("npu_install", steps["driver"] | extras)
+            module, request = "npu_remove", {"what": "driver", "timeout": steps["remove_driver"]["timeout"]}
+        else:
+            module, request = "npu_install", steps["driver"] | {"accounts": steps.get("accounts")}
+        # The account and the next observation ride along, as each would otherwise take a call of its own.
+        result = self._run_detached(module, request | {"observe": observation.facts_request(self.seen.settings)})
         self.observe_again(result["npu"])
-        return {"changed": result["changed"], "installed": result["installed"]}
+        return {key: result[key] for key in ("changed", "installed") if key in result}
 
     def _run_detached(self, module: str, arguments: Json) -> Json:
         request = arguments | {"job": uuid.uuid4().hex}

@@ -16,8 +16,8 @@ class ActionModule(ProvisionAction):
     def act(self, **arguments: Any) -> Json:
         if arguments["approve"]:
             return self._let_the_operator_reboot()
-        # The installer has just looked.
-        seen, node = self.seen if "driver" in self.progress.plan.steps else self.observe_again(), self.node()
+        installer_looked = self.progress.plan.steps.keys() & {"driver", "remove_driver"}
+        seen, node = self.seen if installer_looked else self.observe_again(), self.node()
         if seen.facts["driver"]["unfinished"] and not self.fleet.run.uninstalling:
             found = "the installer has not finished, and the connection to it was lost"
             raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))

@@ -26,6 +26,9 @@ options:
   job:
     description: A name under which to run detached, as for C(npuops.provision.npu_install).
     type: str
+  observe:
+    description: Options of C(npuops.provision.npu_facts), to return the node's state without its driver as C(npu).
+    type: dict
 attributes:
   check_mode:
     description: Can run in check mode.
@@ -45,14 +48,15 @@ RETURN = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import driver_install, removal
+from ..module_utils import driver_install, observation, removal
 from ..module_utils.entry import finish_as_job
 from ..module_utils.host import Json
 
 
 def remove(request: Json) -> Json:
     if request["what"] == "driver":
-        return {"changed": driver_install.remove(request["timeout"])}
+        result = {"changed": driver_install.remove(request["timeout"])}
+        return {**result, "npu": observation.observe(request["observe"])} if request["observe"] else result
     return {"changed": removal.remove_the_rest(request["paths"])}
 
 
@@ -63,6 +67,7 @@ def main() -> None:
             "paths": {"type": "list", "elements": "str", "default": []},
             "timeout": {"type": "int", "default": 1800},
             "job": {"type": "str"},
+            "observe": {"type": "dict"},
         }
     )
     finish_as_job(module, remove)
