@@ -13,7 +13,7 @@ from .host import Json, NodeError, Output, read, replacing, tail
 CONF = Path("/etc/hccn.conf")
 # The 910, 910B and A3.
 PCI_DEVICES = ("d801", "d802", "d803")
-QUERIES = ("ip", "gateway", "netdetect", "link", "net_health", "tls")
+UNSET = "no ip was preset"
 SECONDS = 20
 # A ping that gets no answer may never end by itself.
 PING_SECONDS = 10
@@ -41,11 +41,18 @@ def observe() -> Json:
     mapping = ascend_state.run_tool("npu-smi", ["info", "-m"]).text
     ports = {}
     for device, (npu, chip) in device_ids(mapping).items():
-        ports[str(device)] = {name: hccn(device, f"-{name}", "-g").text for name in QUERIES}
+        ports[str(device)] = _port(device)
         if "Phy-ID" in mapping:
             spod = ["info", "-t", "spod-info", "-i", npu, "-c", chip]
             ports[str(device)]["spod"] = ascend_state.run_tool("npu-smi", spod).text
     return {"ports": ports, "conf": read(CONF), "conf_is_link": CONF.is_symlink()}
+
+
+def _port(device: int) -> dict[str, str]:
+    address = hccn(device, "-ip", "-g").text
+    # Only a port with an address is judged by its link and health.
+    queries = ["gateway", "netdetect", "tls", *([] if UNSET in address else ["link", "net_health"])]
+    return {"ip": address, **{name: hccn(device, f"-{name}", "-g").text for name in queries}}
 
 
 def ping(targets: dict[str, str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils import roce
+from plugins.module_utils.host import Output
 from plugins.plugin_utils import inputs
 from plugins.plugin_utils.errors import InputError, ProvisionError
 from plugins.plugin_utils.network import assign, changes, checks, ports, rank_table
@@ -214,3 +215,16 @@ def test_the_ledger_is_a_file_without_a_cluster(tmp_path):
 def test_a_wrong_address_is_named(name, value):
     with pytest.raises(InputError, match=f"npu_roce_{name}: '{value}' is not"):
         inputs.parse({f"npu_roce_{name}": value})
+
+
+def test_link_and_health_are_asked_only_of_a_port_with_an_address(monkeypatch):
+    answers = {
+        ("info", "-m"): "0 0 0 Ascend 910B\n1 0 1 Ascend 910B\n",
+        ("-i", "0", "-ip", "-g"): "ipaddr:10.0.0.2\nnetmask:255.255.255.0\n",
+        ("-i", "0", "-link", "-g"): "link status: DOWN\n",
+        ("-i", "1", "-ip", "-g"): f"Get ipconf failed, because {roce.UNSET} there!\n",
+    }
+    monkeypatch.setattr(roce.ascend_state, "run_tool", lambda _, argv, *__: Output(0, answers.get(tuple(argv), "")))
+    facts = roce.observe() | {"conf": "address_0=10.0.0.2\n"}
+    assert facts["ports"]["0"].keys() - facts["ports"]["1"].keys() == {"link", "net_health"}
+    assert [checks.port_problems(port)[0].code for port in ports.read(facts)] == ["roce-link", "roce-unset"]

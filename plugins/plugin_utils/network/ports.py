@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from ipaddress import IPv4Interface
 
+from ...module_utils.roce import UNSET
 from ..model import Json
 
 CHIPS = ("910", "910b", "a3")
 ADDRESS = r"\s*:\s*(\d{1,3}(?:\.\d{1,3}){3})"
-UNSET = "no ip was preset"
 
 
 @dataclass(frozen=True)
