@@ -10,6 +10,7 @@ from .timing import ROOT
 
 PARTS = {
     "fleet": fleet.measure,
+    "unpacking": fleet.measure_unpacking,
     "slow_link": fleet.measure_slow_link,
     "rollout": rollout.measure,
     "scale": scale.measure,

@@ -24,19 +24,20 @@ UNMIRROR = (
 )
 
 
-def prepare(size, *others):
+def prepare(size, *others, unpacks=False):
     lab, fleet = nodes.start(size, *others)
-    folder, rows = nodes.large_release()
+    folder, rows = nodes.large_release(unpacks)
     files = [folder / row["package"] for row in rows]
     for path in files:
         shutil.copy(path, lab.packages_dir)
     return lab, fleet, Peer(lab, fleet, files), nodes.HOSTS_ONLY | {"npu_releases": rows}
 
 
-def _at(size):
-    lab, fleet, peer, variables = prepare(size)
+def _at(size, unpacks=False):
+    lab, fleet, peer, variables = prepare(size, unpacks=unpacks)
     times = defaultdict(list)
-    for _ in range(ROUNDS):
+    # Short runs vary most.
+    for _ in range(ROUNDS + 2 if size == SIZES[0] else ROUNDS):
         nodes.wipe(fleet)
         times["peer_fresh"].append(peer.run(f"{size} nodes, peer, fresh"))
         nodes.check_installed(fleet)
@@ -59,6 +60,12 @@ def measure():
         "by_size": by_size,
         "seconds": seconds,
     }
+
+
+def measure_unpacking():
+    """The installers' own work takes the same cores from both tools, so these are not among the ratios."""
+    times = _at(SIZES[0], unpacks=True)
+    return {"by_work": {key: ratio(*map(times.get, pair)) for key, pair in PAIRS.items()}, "seconds": times}
 
 
 def measure_slow_link():

@@ -54,12 +54,16 @@ def check_installed(nodes, version="25.5.0"):
         assert f"package_version={version}" in node.sh("cat /usr/local/Ascend/firmware/version.info"), node.name
 
 
-def large_release():
-    """The folder with a driver of the real size and its firmware, as two .run files, and their rows."""
+def large_release(unpacks):
+    """The folder with a driver of the real size and its firmware, as two .run files, and their rows.
+
+    The installer returns at once, or `unpacks`: it then hashes and extracts all its bytes first, as the vendor's does.
+    """
+    sizes = (DRIVER_MB, 0) if unpacks else (0, DRIVER_MB)
 
     def build(folder):
         release = {"kind": "driver", "chip": "910b", "arch": platform.machine(), "version": "25.5.0"}
-        (folder / "rows.json").write_text(json.dumps(packages.write(folder, packages.bare(release, DRIVER_MB))))
+        (folder / "rows.json").write_text(json.dumps(packages.write(folder, packages.bare(release, *sizes))))
 
-    folder = cached("large-driver", [STANDINS / "host", DRIVER_MB], build)
+    folder = cached("unpacking-driver" if unpacks else "large-driver", [STANDINS / "host", *sizes], build)
     return folder, json.loads((folder / "rows.json").read_text())

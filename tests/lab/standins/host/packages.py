@@ -35,9 +35,10 @@ def write(dest, packages):
     return rows
 
 
-def bare(release, megabytes=1):
-    """A release as two .run files, without their zip."""
-    yield release, *_driver(release, _payload(megabytes))
+def bare(release, megabytes=1, ballast=0):
+    """A release as two .run files, without their zip. The driver unpacks `megabytes`, and ignores `ballast` more."""
+    name, content = _driver(release, _payload(megabytes))
+    yield release, name, content + _payload(ballast)
     yield {**release, "kind": "firmware"}, *_firmware(release)
 
 
@@ -103,6 +104,7 @@ def _run_file(installer, label, facts, payload=b"", default_tmp="/tmp"):
         "LABEL": label,
         "SHA256": hashlib.sha256(archive).hexdigest(),
         "FIRST_ARCHIVE_LINE": str(header.count("\n") + 1),
+        "ARCHIVE_BYTES": str(len(archive)),
         "DEFAULT_TMP": default_tmp,
     }
     for key, value in fields.items():

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Behaves as a makeself header: checks the archive below, unpacks it and executes its script from there.
-archive() { tail -n +@FIRST_ARCHIVE_LINE@ "$0"; }
+archive() { tail -n +@FIRST_ARCHIVE_LINE@ "$0" 2>/dev/null | head -c @ARCHIVE_BYTES@; }
 
 printf 'Verifying archive integrity...'
 found=$(archive | sha256sum | cut -c1-64)
