@@ -11,7 +11,9 @@
   when: "'runtime' in npu_plan_node.steps"
 
 - name: Reboot if the node must
-  ansible.builtin.import_tasks: reboot.yml
+  ansible.builtin.import_role:
+    name: npuops.provision.npu_maintenance
+    tasks_from: reboot
 
 - name: Let the vendor's pods onto the node
   npuops.provision.npu_admit:

@@ -5,7 +5,9 @@
     tasks_from: apply
 
 - name: Reboot if the node must
-  ansible.builtin.import_tasks: reboot.yml
+  ansible.builtin.import_role:
+    name: npuops.provision.npu_maintenance
+    tasks_from: reboot
 
 - name: Set the cards' mode
   ansible.builtin.import_role:

@@ -9,7 +9,9 @@
   npuops.provision.npu_admit:
 
 - name: Reboot if the node must
-  ansible.builtin.import_tasks: reboot.yml
+  ansible.builtin.import_role:
+    name: npuops.provision.npu_maintenance
+    tasks_from: reboot
 
 - name: Verify the node, and a pod on it
   npuops.provision.npu_verify:
