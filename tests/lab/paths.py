@@ -1,6 +1,7 @@
 """Where the lab keeps things."""
 
 import hashlib
+import os
 import shutil
 from pathlib import Path
 
@@ -8,11 +9,13 @@ LAB = Path(__file__).resolve().parent
 ROOT = LAB.parents[1]
 STANDINS = LAB / "standins"
 CACHE = ROOT / "build/lab/cache"
+# Labs with different names run side by side.
+NAME = os.environ.get("LAB_NAME", "npu-lab")
 # Short, for unix sockets, and the same for every checkout, so that any of them can remove the lab.
-RUN = Path("/run/npu-lab")
+RUN = Path("/run", NAME)
 # While a lab is up, STATE links to STATE_HOME of the checkout that started it.
 STATE = RUN / "state"
-STATE_HOME = ROOT / "build/lab/state"
+STATE_HOME = ROOT / "build/lab/state" / NAME
 
 
 def cached(name, recipe, build):

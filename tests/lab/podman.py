@@ -1,10 +1,10 @@
 """Podman with a store of its own, so that the lab and the machine's containers never see each other."""
 
 from .network import inside
-from .paths import RUN, write
+from .paths import NAME, RUN, write
 
 HOME = RUN / "podman"
-CGROUP = "npu-lab"
+CGROUP = NAME
 
 
 def configure():

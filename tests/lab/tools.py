@@ -29,7 +29,7 @@ DEBIAN_SERVERS = ["docker-registry", "prometheus", "tinyproxy-bin"]
 CONDA_PACKAGES = [
     "etcd",
     "kubernetes-client 1.34.*",
-    "kubernetes-helm 3.*",
+    "kubernetes-helm 4.*",
     "kubernetes-node 1.34.*",
     "kubernetes-server 1.34.*",
 ]
