@@ -6,13 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from plugins.plugin_utils import inputs, observation
+from plugins.plugin_utils.adapter.node_program import MARKER
 from tests.lab import control_plane, records
 from tests.lab.paths import STATE, write
 from tests.lab.process import call
 from tests.playbooks import Player
-
-from . import nodes
-from .timing import ROOT, ROUNDS, playbook, ratio, timed
 
 SIZES, LOOPED = (100, 1000), 100
 DELIVERY = {"npu_operator_delivery": "helm", "npu_driver_owner": "host", "npu_accept_eula": True}
@@ -20,7 +18,9 @@ DELIVERY = {"npu_operator_delivery": "helm", "npu_driver_owner": "host", "npu_ac
 
 def _record(lab, node):
     """One node's observation and its Node, with @HOST@ for whatever tells one machine from another."""
-    request = json.dumps(observation.facts_request(inputs.parse({})))
+    request = json.dumps(
+        {key: value for key, value in observation.facts_request(inputs.parse({})).items() if key != "cards"}
+    )
     lab.run(
         ["ansible", node.name, "-m", "npuops.provision.npu_facts", "-a", request, "--tree", STATE / "seen"], cwd=ROOT
     )
@@ -29,7 +29,8 @@ def _record(lab, node):
         texts = [text.replace(value, "@HOST@") for text in texts]
     item = json.loads(texts[1])
     item["metadata"] = {key: item["metadata"][key] for key in ("name", "labels", "annotations")}
-    return write(STATE / "recorded.json", texts[0]), item
+    answer = MARKER + json.dumps({"result": json.loads(texts[0])["npu"]})
+    return write(STATE / "recorded.txt", answer), item
 
 
 def _store(lab, item, names, without):

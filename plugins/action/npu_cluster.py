@@ -3,8 +3,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..module_utils import package_store, transport
-from ..module_utils.host import NodeError
+from ..module_utils.base import transport
+from ..module_utils.base.errors import NodeError
+from ..module_utils.system import package_store
 from ..plugin_utils import summary
 from ..plugin_utils.action_base import ProvisionAction, show
 from ..plugin_utils.bundle import programs

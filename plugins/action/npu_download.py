@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils import transport
-from ..module_utils.host import NodeError
+from ..module_utils.base import transport
+from ..module_utils.base.errors import NodeError
 from ..plugin_utils.action_base import ProvisionAction, show
 from ..plugin_utils.bundle.builder import Builder
 from ..plugin_utils.errors import ProvisionError

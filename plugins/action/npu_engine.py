@@ -1,13 +1,14 @@
 from __future__ import annotations
 
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
-from ..module_utils.engines import digest
+from ..module_utils.engines.edit import reconfigure
 from ..plugin_utils import engine_config
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.errors import ProvisionError
-from ..plugin_utils.model import Json
+from ..plugin_utils.model import Json, digest
 from ..plugin_utils.observation import RUNTIME_BINARY
 
 
@@ -35,12 +36,12 @@ class ActionModule(ProvisionAction):
             return {}
         old = engine["text"] if edit.path == engine["path"] else engine["templates"].get(PurePosixPath(edit.path).name)
         request = {
-            "kind": engine["kind"],
             "remove": remove,
             "path": edit.path,
             "text": edit.text,
             "preview": edit.preview,
             "replaces": digest(old),
-            "timeout": settings.engine_timeout,
         }
-        return {"changed": True, "backup": self.call("npu_engine", request, secret=True)["backup"]}
+        timeout = settings.engine_timeout
+        self.link.call(partial(reconfigure, kind=engine["kind"], edit=request, timeout=timeout), 6 * timeout, "engine")
+        return {"changed": True}

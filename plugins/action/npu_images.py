@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..module_utils import transport
+from ..module_utils.base import transport
 from ..plugin_utils.action_base import ProvisionAction, show
 from ..plugin_utils.bundle import manifest, programs
 from ..plugin_utils.errors import InputError, ProvisionError

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ..module_utils.system.logs import collect
 from ..plugin_utils import local_files
 from ..plugin_utils.action_base import ProvisionAction, show
 from ..plugin_utils.cluster import pods
@@ -24,7 +26,7 @@ class ActionModule(ProvisionAction):
         most = settings.support_bundle_mb * 2**20
         logs = {"problems.txt": "\n".join(map(str, self.progress.all_problems))}
         if isinstance(self.seen, Observation):
-            logs |= self.call("npu_logs", {"bytes": most}, secret=True)["logs"]
+            logs |= self.link.call(partial(collect, vendor=self.progress.vendor, most_bytes=most), code="logs")
             facts = {key: self.seen.facts.get(key) for key in ("arch", "os_release", "kernel", "pci", "driver")}
             logs["facts.json"] = json.dumps(facts, indent=1)
         if self.progress.node:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..module_utils import package_store
+from ..module_utils.system import package_store
 from ..plugin_utils import preflight, summary
 from ..plugin_utils.action_base import ProvisionAction, as_problems, show
 from ..plugin_utils.bundle import manifest

@@ -1,7 +1,9 @@
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any
 
+from ..module_utils.system import drivers
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.maintenance import drain
 from ..plugin_utils.model import Failure, Json, Pending, Problem
@@ -11,11 +13,8 @@ from ..plugin_utils.plan.rollout import APPROVAL
 
 class ActionModule(ProvisionAction):
     _supports_check_mode = False
-    ARGUMENTS: ClassVar[Json] = {"approve": {"type": "bool", "default": False}}
 
     def act(self, **arguments: Any) -> Json:
-        if arguments["approve"]:
-            return self._let_the_operator_reboot()
         installer_looked = self.progress.plan.steps.keys() & {"driver", "remove_driver"}
         seen, node = self.seen if installer_looked else self.observe_again(), self.node()
         if seen.facts["driver"]["unfinished"] and not self.fleet.run.uninstalling:
@@ -36,13 +35,14 @@ class ActionModule(ProvisionAction):
             raise Pending(*drain.work_at_risk(drain.Occupants(), [], seen.facts["containers"]))
         self.progress.rebooted |= needed
         self.save_progress()
-        by_operator = reboot.asks_for_approval(node)
-        return {
-            "by": "operator" if by_operator else "us" if needed else "",
-            "kernel": kernel,
-            "module": seen.facts["driver"]["dkms"],
-            "timeout": seen.settings.reboot_timeout,
-        }
+        if kernel:
+            module, timeout = seen.facts["driver"]["dkms"], seen.settings.install_timeout
+            self.link.call(partial(drivers.build_for_kernel, module=module, kernel=kernel, timeout=timeout), timeout)
+        if reboot.asks_for_approval(node):
+            return self._let_the_operator_reboot()
+        if needed:
+            self.link.reboot(seen.facts["identity"]["boot_id"], seen.settings.reboot_timeout)
+        return {"changed": needed}
 
     def _let_the_operator_reboot(self) -> Json:
         old_boot = self.seen.facts["identity"]["boot_id"]

@@ -1,8 +1,11 @@
 from __future__ import annotations
 
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, ClassVar
 
+from ..module_utils.ascend import roce
+from ..plugin_utils import inputs
 from ..plugin_utils.action_base import ProvisionAction, as_problems
 from ..plugin_utils.cluster import pods
 from ..plugin_utils.cluster.read import read_node, read_pods
@@ -13,7 +16,6 @@ from ..plugin_utils.maintenance.ledger import NodeLedger, claim_on
 from ..plugin_utils.model import Json, Pending, Problem, listing
 from ..plugin_utils.network import checks, ports
 from ..plugin_utils.network.fleet import IN_MAINTENANCE, Member
-from ..plugin_utils.vendors.registry import PCI_VENDORS
 
 # A port takes a moment to reach its detect address.
 SETTLE_SECONDS = 30
@@ -37,7 +39,7 @@ class ActionModule(ProvisionAction):
         return {"changed": changed}
 
     def _read(self) -> Json:
-        return dict(self.call("npu_facts", {"pci_vendors": PCI_VENDORS, "roce": True}, secret=True)["npu"])
+        return self.facts(inputs.parse({}), roce=True)
 
     def _read_other(self) -> Json:
         try:
@@ -48,7 +50,7 @@ class ActionModule(ProvisionAction):
 
     def _ping(self) -> bool:
         targets = {str(device): address for device, (__, address) in self.member.pings.items()}
-        said = self.call("npu_roce", {"pings": targets})["pings"]
+        said = self.link.call(partial(roce.ping, targets=targets), code="roce")
         self.member.unanswered = [device for device in self.member.pings if not ports.answered(said[str(device)])]
         return False
 
@@ -82,7 +84,7 @@ class ActionModule(ProvisionAction):
         # Mending the file alone disturbs no job.
         if step["commands"] and (problems := self._jobs()):
             raise Pending(*problems)
-        self.call("npu_roce", step)
+        self.link.call(partial(roce.configure, **step), code="roce")
 
     def _jobs(self) -> list[Problem]:
         holders = self.observe_again().facts["driver"]["holders"]

@@ -4,6 +4,8 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+from ..module_utils.ascend import container_check
+from ..module_utils.system import drivers
 from ..plugin_utils import driver_status, proof, validation
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.cluster import pods, pull_secrets
@@ -115,15 +117,17 @@ class ActionModule(ProvisionAction):
         free = [index for index in range(len(seen.driver.chips)) if index not in seen.driver.busy_chips]
         if not free:
             return False
-        request = {
+        request: Json = {
             "kind": engine_of(Target(seen, None, self.choices, self.store.get("cluster")[0]))["kind"],
             "image": validation.image_of(seen.settings),
             "script": seen.vendor.SCRIPT,
             "chip_index": free[0],
             "timeout": seen.settings.verify_timeout,
         }
-        result = self.call("npu_container", {**request, "proof": proof.of(seen) if record else {}})
-        problems = seen.vendor.judge_output(result["output"], {"chip": 1}, f"container of {request['image']}")
+        output = self.link.call(partial(container_check.check, **request), 3 * request["timeout"], "container")
+        problems = seen.vendor.judge_output(output, {"chip": 1}, f"container of {request['image']}")
         if problems:
             raise Failure(*problems)
+        if record:
+            self.link.call(partial(drivers.store_proof, proof=proof.of(seen)))
         return True

@@ -1,8 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 module: npu_engine
 short_description: Give a container engine the handler ascend
@@ -56,32 +54,3 @@ backup:
   returned: changed
   type: str
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import engines, machine
-from ..module_utils.entry import finish_exclusively
-from ..module_utils.host import Json
-
-
-def reconfigure(request: Json) -> Json:
-    return engines.reconfigure(engines.observe(machine.processes())[request["kind"]], request, request["timeout"])
-
-
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "kind": {"type": "str", "required": True, "choices": ["containerd", "k3s", "rke2", "docker"]},
-            "path": {"type": "str"},
-            "text": {"type": "str", "no_log": True},
-            "preview": {"type": "str", "no_log": True},
-            "replaces": {"type": "str"},
-            "timeout": {"type": "int"},
-            "remove": {"type": "bool", "default": False},
-        }
-    )
-    finish_exclusively(module, reconfigure)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,8 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 module: npu_facts
 short_description: Read everything that provisioning decides on
@@ -82,28 +80,3 @@ npu:
   returned: success
   type: dict
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import observation
-from ..module_utils.entry import finish
-
-
-def main() -> None:
-    names = {"type": "list", "elements": "str", "default": []}
-    module = AnsibleModule(
-        argument_spec={
-            "pci_vendors": {**names, "default": ["19e5", "cabc"]},
-            **dict.fromkeys(("commands", "paths", "disks", "stage_dirs", "accounts"), names),
-            "mindio_python": {"type": "str", "default": ""},
-            "engine_config": {"type": "bool", "default": False},
-            "containers": {"type": "bool", "default": False},
-            "roce": {"type": "bool", "default": False},
-        },
-        supports_check_mode=True,
-    )
-    finish(module, lambda: {"changed": False, "npu": observation.observe(module.params)})
-
-
-if __name__ == "__main__":
-    main()

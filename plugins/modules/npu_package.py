@@ -1,8 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 module: npu_package
 short_description: Put verified vendor packages on a node
@@ -35,31 +33,3 @@ EXAMPLES = r"""
 
 RETURN = r"""
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import package_store, transport
-from ..module_utils.entry import finish
-from ..module_utils.host import Json, exclusive
-
-
-def store(packages: list[Json], route: Json) -> Json:
-    with exclusive(), transport.through(route):
-        changes = [
-            package_store.store(item["package"], item["sha256"], item["source"], item["stage_dir"]) for item in packages
-        ]
-    return {"changed": any(changes)}
-
-
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "packages": {"type": "list", "elements": "dict", "required": True},
-            "route": {"type": "dict", "default": {}},
-        }
-    )
-    finish(module, lambda: store(**module.params))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,8 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 module: npu_roce
 short_description: Set and ping a node's RoCE ports
@@ -43,34 +41,3 @@ EXAMPLES = r"""
 
 RETURN = r"""
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import roce
-from ..module_utils.entry import finish
-from ..module_utils.host import Json, exclusive
-
-
-def work(params: Json, check_mode: bool) -> Json:
-    changed = bool(params["commands"] or params["lines"])
-    if changed and not check_mode:
-        with exclusive():
-            roce.configure(params["commands"], params["lines"])
-    return {"changed": changed, "pings": roce.ping(params["pings"])}
-
-
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "step": {"type": "str", "choices": ["read", "set", "ping"]},
-            "commands": {"type": "list", "elements": "dict", "default": []},
-            "lines": {"type": "dict", "default": {}},
-            "pings": {"type": "dict", "default": {}},
-        },
-        supports_check_mode=True,
-    )
-    finish(module, lambda: work(module.params, module.check_mode))
-
-
-if __name__ == "__main__":
-    main()

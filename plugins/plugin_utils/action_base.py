@@ -9,21 +9,24 @@ import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..module_utils.system import npu_facts
 from . import inputs, observation
+from .adapter.connection import Connection
 from .cluster.client import Kube, KubeError
 from .cluster.read import read_node
 from .cluster.state import Node
 from .errors import InputError, ProvisionError
+from .host.link import Link
 from .maintenance.leases import Lease
 from .model import Failure, Json, Pending, Problem
 from .observation import Observation
@@ -83,12 +86,13 @@ class ProvisionAction(ActionBase):
         self.playbook_pid = os.getppid()
         self.host = str(self.variables["inventory_hostname"])
         self.store = open_store()
-        self._discovered: Json = {}
         # The Kubernetes client writes keys to temporary files, and a forked worker never runs its clean-up.
         tempfile.tempdir = str(self.store.folder)
         __, arguments = self.validate_argument_spec(self.ARGUMENTS)
         try:
-            return {"changed": False, **self.act(**arguments), **self._discovered}
+            result = {"changed": False, **self.act(**arguments)}
+            found = "connection" in vars(self) and not self._task.delegate_to and self.connection.discovered
+            return result | ({"ansible_facts": found} if found else {})
         except ProvisionError as error:
             self.record(as_problems(error), self.FOR_FLEET, isinstance(error, Pending))
             return {"failed": True, "msg": "\n".join(map(str, as_problems(error)))}
@@ -234,40 +238,13 @@ class ProvisionAction(ActionBase):
             self.store.put(f"lease {name}", "")
             Lease(self.kube, name, uid).give_back()
 
-    def call(self, module: str, arguments: Json, secret: bool = False, code: str = "") -> Json:
-        """Run one of our modules on the host. With `secret`, not even -vvvv shows what passes."""
-        context = self._connection._play_context
-        logged = context.no_log
-        # Only -vvv prints what passes, and no_log would also hide why SSH could not connect.
-        verbosity = max(Display().verbosity, getattr(Display(), "log_verbosity", 0))
-        context.no_log = logged or (secret and verbosity >= 3)
-        try:
-            result: Json = self._execute_module(f"npuops.provision.{module}", arguments, task_vars=self.variables)
-        except AnsibleConnectionFailure as error:
-            fix = "check that the host is up, and its address, key and user in the inventory"
-            raise Failure(Problem("unreachable", str(error).strip().rstrip("."), "a connection", fix)) from error
-        finally:
-            context.no_log = logged
-        # The host's Python, which every later task would otherwise look for again.
-        if result.get("ansible_facts") and not self._task.delegate_to:
-            self._discovered = {"ansible_facts": result["ansible_facts"]}
-        if result.get("failed"):
-            found = " ".join(str(result.get(key) or "").strip() for key in ("msg", "module_stderr")).strip()
-            code = code or module.removeprefix("npu_")
-            raise Failure(Problem(code, found.rstrip("."), "this step to succeed", "run again after that"))
-        return result
+    @cached_property
+    def connection(self) -> Connection:
+        return Connection(self, self.variables)
 
-    def push(self, path: str) -> str:
-        """Send a file to the task's temporary folder. `copy` would hash it on both sides and write it twice."""
-        try:
-            folder = self._connection._shell.tmpdir or self._make_tmp_path()
-            target: str = self._connection._shell.join_path(folder, Path(path).name)
-            self._transfer_file(path, target)
-        except AnsibleError as error:
-            raise Failure(
-                Problem("transfer", f"{path}: {str(error).strip()}", "it on the host", "check the host's disk and link")
-            ) from error
-        return target
+    @cached_property
+    def link(self) -> Link:
+        return Link(self.connection, self.waiter)
 
     @property
     def own_choices(self) -> Choices:
@@ -282,7 +259,7 @@ class ProvisionAction(ActionBase):
         ]
 
     def facts(self, settings: Settings, roce: bool = False) -> Json:
-        return dict(self.call("npu_facts", observation.facts_request(settings, roce), secret=True)["npu"])
+        return self.link.call(partial(npu_facts.observe, **observation.facts_request(settings, roce)), code="facts")
 
     def observe(self, settings: Settings, catalog: Catalog, facts: Json) -> Observation:
         controller = BOOT_ID.read_text().strip() if BOOT_ID.exists() else "none"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..module_utils.host import replacing
+from ..module_utils.base.files import replacing
 from .errors import ProvisionError
 
 

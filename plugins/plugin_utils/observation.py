@@ -67,6 +67,7 @@ class Observation:
 def facts_request(settings: Settings, roce: bool = False) -> Json:
     logs = [f"{LOG_ROOT}/{item['log_folder']}" for item in datafile.load("components").values() if "log_folder" in item]
     return {
+        "cards": registry.CARDS,
         "pci_vendors": registry.PCI_VENDORS,
         "commands": sorted({command for group in datafile.load("os_packages").values() for command in group}),
         "paths": [RUNTIME_BINARY, APT_KERNEL_PIN, LIBC_KERNEL_HEADER, VNPU_CONFIG, LOG_ROOT, *logs],

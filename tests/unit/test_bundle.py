@@ -5,7 +5,7 @@ import urllib.request
 
 import pytest
 
-from plugins.module_utils import transport
+from plugins.module_utils.base import transport
 from plugins.plugin_utils import awx, datafile, inputs
 from plugins.plugin_utils.bundle import contents, fetching, manifest, use
 from plugins.plugin_utils.errors import InputError, ProvisionError

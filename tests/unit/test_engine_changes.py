@@ -1,23 +1,25 @@
 import os
+import time
 
 import pytest
 
-from plugins.module_utils import engines, host
+from plugins.module_utils.base import records
+from plugins.module_utils.engines import edit
 
 
 @pytest.fixture
 def change(tmp_path, monkeypatch):
     """Edits a config file as the module does, for an engine that always comes back."""
-    monkeypatch.setattr(host, "STATE_DIR", tmp_path)
-    monkeypatch.setattr(engines, "_restart", lambda *_, **__: "")
+    monkeypatch.setattr(records, "STATE_DIR", tmp_path)
+    monkeypatch.setattr(edit, "_restart", lambda *_, **__: "")
     stamps = iter(range(9))
-    monkeypatch.setattr(engines.time, "strftime", lambda _: str(next(stamps)))
+    monkeypatch.setattr(time, "strftime", lambda _: str(next(stamps)))
     path = tmp_path / "daemon.json"
     path.write_text("original")
 
     def apply(text, remove=False):
-        edit = {"path": os.fspath(path), "text": text, "preview": text, "remove": remove}
-        engines.reconfigure({"kind": "docker"}, edit | {"replaces": engines.digest(path.read_text())}, timeout=1)
+        change = {"path": os.fspath(path), "text": text, "preview": text, "remove": remove}
+        edit._reconfigure({"kind": "docker"}, change | {"replaces": edit.digest(path.read_text())}, timeout=1)
         return path
 
     return apply

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils import roce
-from plugins.module_utils.host import Output
+from plugins.module_utils.ascend import roce
+from plugins.module_utils.base.programs import Output
 from plugins.plugin_utils import inputs
 from plugins.plugin_utils.errors import InputError, ProvisionError
 from plugins.plugin_utils.network import assign, changes, checks, ports, rank_table
@@ -224,7 +224,7 @@ def test_link_and_health_are_asked_only_of_a_port_with_an_address(monkeypatch):
         ("-i", "0", "-link", "-g"): "link status: DOWN\n",
         ("-i", "1", "-ip", "-g"): f"Get ipconf failed, because {roce.UNSET} there!\n",
     }
-    monkeypatch.setattr(roce.ascend_state, "run_tool", lambda _, argv, *__: Output(0, answers.get(tuple(argv), "")))
+    monkeypatch.setattr(roce.state, "run_tool", lambda _, argv, *__: Output(0, answers.get(tuple(argv), "")))
     facts = roce.observe() | {"conf": "address_0=10.0.0.2\n"}
     assert facts["ports"]["0"].keys() - facts["ports"]["1"].keys() == {"link", "net_health"}
     assert [checks.port_problems(port)[0].code for port in ports.read(facts)] == ["roce-link", "roce-unset"]

@@ -7,8 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils import ascend_install, container_check, engines, host, kernels, package_store
-from plugins.module_utils.host import NodeError, Output
+from plugins.module_utils.ascend import installer
+from plugins.module_utils.base import programs, records
+from plugins.module_utils.base.errors import NodeError
+from plugins.module_utils.base.programs import Output
+from plugins.module_utils.engines import running
+from plugins.module_utils.engines.images import full_reference
+from plugins.module_utils.system import kernels, package_store
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
 GRUB = """
@@ -62,27 +67,27 @@ def test_the_next_boots_kernel(default, environment, kernel):
     ],
 )
 def test_installers_exit_codes(code, text, succeeded):
-    assert ascend_install.succeeded(Output(code, text)) is succeeded
+    assert installer.succeeded(Output(code, text)) is succeeded
 
 
 def test_the_real_installers_transcripts(shared):
     for path in (shared / "samples/installer").glob("*.txt"):
         output = Output(int("failure" in path.name), path.read_text())
-        assert ascend_install.succeeded(output) is ("success" in path.name)
-        assert bool(ascend_install.WANTS_REBOOT.search(output.text)) is path.name.endswith("success-reboot.txt")
-        assert "success" in path.name or "exited with" not in ascend_install.explain(output, 1)
+        assert installer.succeeded(output) is ("success" in path.name)
+        assert bool(installer.WANTS_REBOOT.search(output.text)) is path.name.endswith("success-reboot.txt")
+        assert "success" in path.name or "exited with" not in installer.explain(output, 1)
 
 
 def test_a_time_limit_ends_a_programs_children_too(tmp_path):
-    output = host.run(["sh", "-c", f"(sleep 0.5; touch {tmp_path}/late) & echo started; wait"], timeout=0.2)
+    output = programs.run(["sh", "-c", f"(sleep 0.5; touch {tmp_path}/late) & echo started; wait"], timeout=0.2)
     time.sleep(0.6)
-    assert output == (host.TIMED_OUT, "started\n")
+    assert output == (programs.TIMED_OUT, "started\n")
     assert not (tmp_path / "late").exists()
 
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    for module in (host, package_store):
+    for module in (records, package_store):
         monkeypatch.setattr(module, "STATE_DIR", tmp_path / "state")
     monkeypatch.setattr(package_store, "CACHE", tmp_path / "state/packages")
     monkeypatch.setattr(package_store, "RESTORE_AT_BOOT", tmp_path / "tmpfiles.conf")
@@ -143,10 +148,10 @@ def test_an_archive_cannot_write_outside_its_folder(store):
 
 
 def test_state_from_a_newer_release_is_refused(store):
-    host.STATE_DIR.mkdir()
-    (host.STATE_DIR / "install.json").write_text('{"format": 2}')
+    records.STATE_DIR.mkdir()
+    (records.STATE_DIR / "install.json").write_text('{"format": 2}')
     with pytest.raises(NodeError, match="newer"):
-        host.load_state("install")
+        records.load_state("install")
 
 
 @pytest.mark.parametrize(
@@ -158,12 +163,10 @@ def test_state_from_a_newer_release_is_refused(store):
     ],
 )
 def test_image_names_are_completed_for_ctr(image, full):
-    assert container_check.full_reference(image) == full
+    assert full_reference(image) == full
 
 
-@pytest.mark.parametrize(
-    "path", sorted([*PLUGINS.glob("module_utils/*.py"), *PLUGINS.glob("modules/*.py")]), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", sorted([*PLUGINS.glob("module_utils/*/*.py")]), ids=lambda path: path.name)
 def test_node_side_code_is_python_3_7(path):
     assert ast.parse(path.read_text(), feature_version=(3, 7)).body
 
@@ -171,7 +174,7 @@ def test_node_side_code_is_python_3_7(path):
 def test_an_engine_file_that_is_not_utf8_is_named(tmp_path):
     path = tmp_path / "config.toml"
     path.write_bytes("# 镜像\r\n".encode())
-    assert engines.exact_text(path) == "# 镜像\r\n"
+    assert running.exact_text(path) == "# 镜像\r\n"
     path.write_bytes("# 镜像\n".encode("gbk"))
     with pytest.raises(NodeError, match=r"config\.toml is not UTF-8, from byte 2"):
-        engines.exact_text(path)
+        running.exact_text(path)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.plugin_utils.errors import InputError
-from plugins.plugin_utils.releases import Catalog, accepted_drivers, mindcluster_accepts, package_arch
+from plugins.plugin_utils.release_sources import package_arch
+from plugins.plugin_utils.releases import Catalog, accepted_drivers, mindcluster_accepts
 
 CATALOG = Catalog.load()
 STOCK = CATALOG.select("910b", "aarch64", "25.5.0")

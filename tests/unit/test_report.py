@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from plugins.module_utils import logs
+from plugins.module_utils.system import logs
 from plugins.plugin_utils.flavors.placement import Usage
 from plugins.plugin_utils.plan.context import Run
 from plugins.plugin_utils.report import findings, formats, support
@@ -87,6 +87,6 @@ def test_a_log_is_cut_at_a_line_and_no_link_or_pipe_is_read(tmp_path, monkeypatc
     (tmp_path / "a.log").write_text("password=" + "S" * 500 + "\nlast\n")
     (tmp_path / "b.log").symlink_to("/etc/passwd")
     os.mkfifo(tmp_path / "c.log")
-    monkeypatch.setattr(logs, "FILES", [f"{tmp_path}/*.log"])
+    monkeypatch.setattr(logs, "DKMS_LOGS", f"{tmp_path}/*.log")
     monkeypatch.setattr(logs, "COMMANDS", {})
-    assert [text[:8] for text in logs.collect(300).values()] == ["last\n", "not read", "not read"]
+    assert [text[:8] for text in logs.collect("", 300).values()] == ["last\n", "not read", "not read"]

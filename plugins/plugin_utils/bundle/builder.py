@@ -9,12 +9,12 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from ...module_utils import package_store
-from ...module_utils.container_check import full_reference
+from ...module_utils.engines.images import full_reference
+from ...module_utils.system import package_store
 from .. import local_files, validation
 from ..errors import InputError
 from ..model import digest
-from ..releases import Release
+from ..release_sources import Release
 from ..settings import Settings
 from . import contents, fetching, manifest, programs
 from .manifest import MEMBER, Manifest

@@ -9,7 +9,8 @@ from ..chips import normalize_arch, normalize_chip
 from ..errors import InputError
 from ..plan.mindcluster import version_in_name
 from ..plan.packages import place_of
-from ..releases import Catalog, Release, package_arch
+from ..release_sources import Release, package_arch
+from ..releases import Catalog
 from ..settings import Settings
 
 

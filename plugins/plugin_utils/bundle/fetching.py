@@ -7,10 +7,11 @@ import zipfile
 from pathlib import Path
 from urllib.error import HTTPError
 
-from ...module_utils import transport
-from ...module_utils.host import replacing
-from ...module_utils.package_store import CHUNK, MAX_BYTES, sha256_of
+from ...module_utils.base import transport
+from ...module_utils.base.files import replacing
+from ...module_utils.system.package_store import CHUNK, sha256_of
 from ..errors import InputError, ProvisionError
+from .manifest import MAX_BYTES
 
 PARTIAL_CONTENT, NOTHING_LEFT = 206, 416
 
@@ -22,7 +23,7 @@ def fetch(source: str, target: Path, sha256: str) -> None:
     try:
         while _continue(source, partial):
             resumed = True
-    except transport.ERRORS as error:
+    except transport.errors() as error:
         raise ProvisionError(f"{target.name} could not be fetched: {error}. Run again; it resumes") from error
     actual = sha256_of(partial)
     if sha256 in ("", actual):

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...module_utils.package_store import sha256_of
+from ...module_utils.system.package_store import sha256_of
 from ..errors import InputError
 from ..model import FORMAT, Json, Problem
 

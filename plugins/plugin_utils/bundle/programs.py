@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.host import tail
+from ...module_utils.base.programs import tail
 from ..errors import ProvisionError
 from ..model import Json
 

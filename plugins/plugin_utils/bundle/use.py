@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..releases import Catalog, Release
+from ..release_sources import Release
+from ..releases import Catalog
 from ..settings import Settings
 from . import manifest
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from ipaddress import IPv4Interface
 
-from ...module_utils.roce import UNSET
+from ...module_utils.ascend.roce import UNSET
 from ..model import Json
 
 CHIPS = ("910", "910b", "a3")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..cluster.state import Cluster, Node
 from ..model import Plan, Step
 from ..observation import Observation
-from ..releases import Release
+from ..release_sources import Release
 from ..settings import FleetSettings
 
 # The parts of the work that each entry point does. A role that runs alone does its own and what that rests on.

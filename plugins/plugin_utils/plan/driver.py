@@ -6,7 +6,7 @@ from .. import driver_status, releases, systems, versions
 from ..errors import InputError
 from ..model import Json, Plan, listing
 from ..observation import DRIVER_STAGE, Observation
-from ..releases import Release
+from ..release_sources import Release
 from . import labels
 from .context import Need, Part, Target
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from ..model import Json, Plan, listing
 from ..observation import DRIVER_STAGE, Observation
-from ..releases import Release, package_arch
+from ..release_sources import Release, package_arch
 from ..settings import Settings
 from .context import Need
 

@@ -7,7 +7,7 @@ import re
 from .. import datafile, systems
 from ..model import Json, listing
 from ..observation import APT_KERNEL_PIN, LIBC_KERNEL_HEADER, LOG_ROOT, MINDCLUSTER_ACCOUNT, VNPU_CONFIG, Observation
-from ..releases import Release
+from ..release_sources import Release
 from .context import Need, Part, Target
 from .packages import CACHE
 from .reboot import kernel_to_build_for
@@ -177,5 +177,4 @@ def _hold_kernel(facts: Json, part: Part) -> None:
     absent = [name for name in RPM_KERNELS if name not in re.split(r"[=,\s]+", old)]
     if absent and config["path"]:
         line = f"{old.rstrip()} {' '.join(absent)}" if old else f"exclude={' '.join(absent)}"
-        replaces = f"^{re.escape(old or line)}$"
-        part.add("rpm_kernel_hold", "hold the kernel", path=config["path"], line=line, replaces=replaces)
+        part.add("rpm_kernel_hold", "hold the kernel", path=config["path"], line=line, old_line=old)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import datafile, versions
 from ..model import Json, Step, listing
 from ..observation import MINDIO_STAGE, RUNTIME_BINARY, Observation
-from ..releases import Release
+from ..release_sources import Release
 from .context import Need, Part, Target
 from .driver import select
 

@@ -10,7 +10,8 @@ from .. import cnmon, datafile, npu_smi, versions
 from ..chips import Hardware
 from ..errors import InputError, ProvisionError
 from ..model import Json, Problem, listing
-from ..releases import Catalog, Release, package_arch
+from ..release_sources import Release, package_arch
+from ..releases import Catalog
 from ..settings import Settings
 from .base import Reading
 

@@ -9,6 +9,16 @@ from .base import Vendor
 
 VENDORS: dict[str, Vendor] = {"ascend": ascend, "cambricon": cambricon}
 PCI_VENDORS = sorted([*chips.VENDOR_IDS, datafile.load("cambricon")["vendor"]])
+CARDS = {
+    "cambricon": [
+        f"{datafile.load('cambricon')['vendor']}:{spec[kind]}"
+        for spec in datafile.load("cambricon")["chips"].values()
+        for kind in ("device", "virtual")
+    ],
+    "ascend": [
+        f"{vendor}:{spec['device']}" for vendor in chips.VENDOR_IDS for spec in datafile.load("chips")["chips"].values()
+    ],
+}
 
 
 def detect(pci: list[dict[str, str]], dmi_product: str) -> chips.Hardware | None:

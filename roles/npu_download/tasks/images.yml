@@ -1,3 +1,7 @@
 ---
+- name: Check the controller # noqa: run-once[task]
+  npuops.provision.npu_controller:
+  run_once: true
+
 - name: Copy each image that the registry lacks
   npuops.provision.npu_images:

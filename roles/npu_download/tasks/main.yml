@@ -1,4 +1,8 @@
 ---
+- name: Check the controller # noqa: run-once[task]
+  npuops.provision.npu_controller:
+  run_once: true
+
 - name: Fetch what the bundle lacks
   npuops.provision.npu_download:
   register: __npu_download

@@ -11,9 +11,7 @@
   when: "'runtime' in npu_plan_node.steps"
 
 - name: Reboot if the node must
-  ansible.builtin.import_role:
-    name: npuops.provision.npu_maintenance
-    tasks_from: reboot
+  npuops.provision.npu_reboot:
 
 - name: Let the vendor's pods onto the node
   npuops.provision.npu_admit:

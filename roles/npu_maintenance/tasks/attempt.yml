@@ -4,7 +4,6 @@
     state: held
   register: npu_plan_node
 
-# Those files cannot use import_tasks: ansible-core 2.16 would evaluate this path without the host's variables.
 - name: Change the node, or uninstall from it
   ansible.builtin.include_tasks:
     file: "{{ 'uninstall' if __npu_plan_entry == 'npu_uninstall' else npu_plan_node.procedure }}.yml"

@@ -5,9 +5,7 @@
     tasks_from: apply
 
 - name: Reboot if the node must
-  ansible.builtin.import_role:
-    name: npuops.provision.npu_maintenance
-    tasks_from: reboot
+  npuops.provision.npu_reboot:
 
 - name: Set the cards' mode
   ansible.builtin.import_role:

@@ -9,9 +9,7 @@
   npuops.provision.npu_admit:
 
 - name: Reboot if the node must
-  ansible.builtin.import_role:
-    name: npuops.provision.npu_maintenance
-    tasks_from: reboot
+  npuops.provision.npu_reboot:
 
 - name: Verify the node, and a pod on it
   npuops.provision.npu_verify:

@@ -1,7 +1,7 @@
 ---
-- name: Send the packages that the mirror lacks
-  npuops.provision.npu_mirror:
-  register: __npu_mirror
+- name: Check the controller # noqa: run-once[task]
+  npuops.provision.npu_controller:
+  run_once: true
 
-- name: Serve them, or remove the mirror
-  ansible.builtin.include_tasks: "{{ 'serve.yml' if __npu_mirror.present else 'remove.yml' }}"
+- name: Serve the packages, or remove the mirror
+  npuops.provision.npu_mirror:

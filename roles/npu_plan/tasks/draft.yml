@@ -1,4 +1,8 @@
 ---
+- name: Check the controller # noqa: run-once[task]
+  npuops.provision.npu_controller:
+  run_once: true
+
 - name: Observe the node
   npuops.provision.npu_observe:
     entry: "{{ __npu_plan_entry | default('npu_plan') }}"

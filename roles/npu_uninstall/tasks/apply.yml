@@ -16,15 +16,12 @@
   when: "'remove_driver' in npu_plan_node.steps"
 
 - name: Reboot if the node must
-  ansible.builtin.include_role:
-    name: npuops.provision.npu_maintenance
-    tasks_from: reboot
+  npuops.provision.npu_reboot:
   when: "'reboot' in npu_plan_node.steps"
 
 - name: Remove the runtime, the packages and our records
-  npuops.provision.npu_remove:
-    what: rest
-    paths: "{{ npu_plan_node.steps.remove_rest.paths }}"
+  npuops.provision.npu_step:
+    name: remove_rest
   when: "'remove_rest' in npu_plan_node.steps"
 
 - name: Take our labels off the Node

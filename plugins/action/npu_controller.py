@@ -1,0 +1,31 @@
+"""An older controller must be able to read this file, so it uses no new syntax and imports nothing of ours."""
+
+from __future__ import annotations
+
+import sys
+from importlib.util import find_spec
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+from ansible.release import __version__ as core_version
+
+LEAST_PYTHON, LEAST_CORE = (3, 15), (2, 22)
+LIBRARIES = ("jmespath", "msgspec", "tomlkit")
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        core = tuple(map(int, core_version.split(".")[:2]))
+        if sys.version_info < LEAST_PYTHON or core < LEAST_CORE:
+            message = (
+                "npuops.provision needs Python 3.15 and ansible-core 2.22 or later on the controller, "
+                f"and this one has Python {sys.version.split()[0]} and ansible-core {core_version}."
+            )
+            return {"failed": True, "msg": message}
+        missing = ", ".join(name for name in LIBRARIES if not find_spec(name))
+        if missing:
+            message = f"The controller's Python lacks {missing}. Run `pip install -r requirements.txt`."
+            return {"failed": True, "msg": message}
+        return {"changed": False}

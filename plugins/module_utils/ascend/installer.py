@@ -1,0 +1,121 @@
+"""Runs Huawei's driver and firmware installers, and explains what they answer."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+from ..base.errors import Json, NodeError
+from ..base.files import read, read_assignments, remove
+from ..base.programs import TIMED_OUT, Output, run, tail
+from ..base.records import REBOOT_REQUEST
+from ..system import package_store
+from . import state
+
+# What Alauda's image-based driver leaves behind. It has no uninstaller, and its modules stay loaded until a reboot.
+IMAGE_DRIVER_PATHS = ("/var/lib/Ascend", "/var/lib/ascend", "/home/bios/driver", "/run/ascend")
+INSTALL_LOG = Path("/var/log/ascend_seclog/ascend_install.log")
+DKMS_TREE = Path("/var/lib/dkms/davinci_ascend")
+REBOOT_NEEDED = 2
+INSTALLED = re.compile(r"package (installed|upgraded) successfully|finished!")
+WANTS_REBOOT = re.compile(r"Reboot (needed|now)|can not be removed|some chips not ready|Device startup (fail|timeout)")
+CAUSES = (
+    ("davinci nodes are occupied", "a process holds the cards; stop it"),
+    ("The list of missing tools", "tools that it needs are missing; install those that it lists"),
+    ("Drv_dkms_env_check failed", "the build tools or this kernel's headers are missing; install them"),
+    ("Dkms install failed|Driver_ko_install failed", "the module did not build; use a release made for this kernel"),
+    ("Arch mismatch", "the package is for another architecture; correct npu_releases"),
+    ("free space only|No space left", "the disk is full; free some space"),
+    ("is not allowed in this device", "this board refuses so old a driver; choose a newer npu_driver_version"),
+    ("retry after uninstall and reboot", "it stopped midway; uninstall the driver and reboot"),
+    ("ERR_NO:0x0003", "it refuses the install path; it and its parents must belong to root"),
+    ("ERR_NO:0x0004", "it refuses a flag; check npu_driver_install_args"),
+    ("ERR_NO:0x009[16]", "its account is missing or not in its group; run the npu_prereqs role"),
+    ("ERR_NO:0x0093", "it needs root; let Ansible become root"),
+    ("ERR_NO:0x0094", "another installer is running; let that finish"),
+    ("ERR_NO:0x0095", "the last install used another account; set npu_driver_user to that one"),
+    ("Extraction failed|Decompression failed", "it could not unpack itself; install tar and gzip"),
+)
+
+
+def installers(packages: list[Json], parts: list[str], folder: Path) -> dict[str, Path]:
+    files = [
+        path for item in packages for path in package_store.unpack(item["package"], item["sha256"], folder, ".run")
+    ]
+    chosen = {}
+    for part in parts:
+        # A hot patch is named like the driver.
+        matches = [path for path in files if f"{part}_" in path.name and "_sph" not in path.name]
+        if len(matches) != 1:
+            names = ", ".join(path.name for path in files) or "no .run file"
+            raise NodeError(f"Expected one {part} installer, and found: {names}. Check the entry in npu_releases.")
+        chosen[part] = matches[0]
+    return chosen
+
+
+def run_installer(part: str, installer: Path, options: Json, folder: Path, timeout: int | None) -> None:
+    if part == "driver" and not state.driver_version():
+        # A failed build's tree fails every later one.
+        shutil.rmtree(DKMS_TREE, ignore_errors=True)
+    argv = ["bash", str(installer), "--nox11", *_flags(part, options), "--quiet"]
+    code, text = run(argv, timeout, {"TMPDIR": str(folder)})
+    output = Output(code, re.sub(r"\x1b\[[0-9;]*m", "", text))
+    if not succeeded(output):
+        raise NodeError(_report(part, output, timeout))
+    if output.code == REBOOT_NEEDED or WANTS_REBOOT.search(output.text):
+        REBOOT_REQUEST.touch()
+
+
+def _flags(part: str, options: Json) -> list[str]:
+    if part == "firmware":
+        recorded = "Firmware_Install_Type" in read_assignments(state.INSTALL_INFO)
+        return ["--upgrade" if recorded else "--full"]
+    if state.driver_version():
+        return ["--upgrade"]
+    return [
+        "--full",
+        f"--install-path={options['install_path']}",
+        f"--install-username={options['user']}",
+        f"--install-usergroup={options['group']}",
+        *options["arguments"],
+    ]
+
+
+def succeeded(output: Output) -> bool:
+    # bash and the archive's own unpacking exit 2 as well, and a declined prompt exits 0.
+    said_so = INSTALLED.search(output.text) or WANTS_REBOOT.search(output.text)
+    return output.code in (0, REBOOT_NEEDED) and bool(said_so)
+
+
+def explain(output: Output, timeout: int | None) -> str:
+    if output.code == TIMED_OUT:
+        return f"it was stopped after {timeout} s; raise npu_install_timeout if it was still working"
+    known = (cause for pattern, cause in CAUSES if re.search(pattern, output.text))
+    return next(known, f"it exited with {output.code} and did not report success")
+
+
+def _report(part: str, output: Output, timeout: int | None) -> str:
+    logs = {"its output": output.text, str(INSTALL_LOG): read(INSTALL_LOG)}
+    logs.update({str(path): read(path) for path in DKMS_TREE.glob("*/build/make.log")})
+    ends = [f"End of {name}:\n{tail(text)}" for name, text in logs.items() if text.strip()]
+    return "\n".join([f"The {part} installer failed: {explain(output, timeout)}, then run again.", *ends])
+
+
+def remove_driver(timeout: int) -> bool:
+    root = state.driver_root()
+    if root == state.IMAGE_DRIVER_ROOT:
+        REBOOT_REQUEST.touch()
+        for path in reversed(IMAGE_DRIVER_PATHS):
+            shutil.rmtree(path, ignore_errors=True)
+        remove(state.INSTALL_INFO)
+        return True
+    scripts = [script for part in ("firmware", "driver") for script in (root / part).glob("script/uninstall.sh")]
+    for script in scripts:
+        output = run(["bash", str(script), "--quiet"], timeout)
+        if output.code:
+            raise NodeError(f"{script} exited with {output.code}:\n{tail(output.text)}")
+        # It exits 0 either way.
+        if "Reboot needed" in output.text:
+            REBOOT_REQUEST.touch()
+    return bool(scripts)

@@ -1,0 +1,51 @@
+"""Huawei's Ascend NPUs, on the node."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+from ..base.errors import Json
+from ..system.vendors import HostVendor
+from . import installer, mindio, roce, state
+
+RUNTIME_PATHS = (state.RUNTIME_DIR, Path("/etc/ascend-docker-runtime.d"))
+
+
+class Ascend(HostVendor):
+    # Module names change between releases; these are what Huawei's installer looks for.
+    modules = ("drv_pcie_host.ko*", "drv_vpcie.ko*")
+    device_prefix = "/dev/davinci"
+    tool = "npu-smi"
+    log_files = (
+        "/var/log/ascend_seclog/*.log",
+        "/var/log/ascend-docker-runtime/*.log",
+        "/var/log/hccn_tool/*.log",
+        "/var/log/mindx-dl/*/*.log",
+    )
+
+    observe_driver = staticmethod(state.observe)
+    driver_version = staticmethod(state.driver_version)
+    installers = staticmethod(installer.installers)
+    run_installer = staticmethod(installer.run_installer)
+    remove_driver = staticmethod(installer.remove_driver)
+
+    def observe_software(self, pci: list[dict[str, str]], loaded: bool, options: Json) -> Json:
+        python, has_ports = options.get("mindio_python"), any(item["device"] in roce.PCI_DEVICES for item in pci)
+        return {
+            "runtime_version": state.runtime_version(),
+            "mindio": mindio.observe(python) if python else {},
+            "roce": roce.observe() if options.get("roce") and loaded and has_ports else {},
+        }
+
+    def remove_software(self, owned: Json) -> None:
+        for thing, wheels in owned.items():
+            python = thing.partition("mindio ")[2]
+            if python and Path(python).exists():
+                mindio.pip(python, "uninstall", "--yes", *wheels)
+        # The vendor's own uninstaller would also edit Docker's configuration, which it never wrote.
+        for folder in RUNTIME_PATHS if owned.get("runtime") else ():
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+VENDOR = Ascend()

@@ -1,0 +1,58 @@
+"""The start of the program that each call sends to a node. It imports our code from the call itself.
+
+Any Python, also 2, must be able to read this file, so that one that is too old can say so.
+"""
+
+import sys
+
+# Root must not import anything from the folder that it was started in.
+del sys.path[0]
+
+import base64
+import json
+import zlib
+
+PACKAGE = "npuops_node"
+LEAST_PYTHON = (3, 7)
+
+
+class Importer:
+    def __init__(self, sources):
+        # type: (dict[str, str]) -> None
+        self.sources = sources
+
+    def find_spec(self, name, path=None, target=None):
+        # type: (str, object, object) -> object
+        from importlib.machinery import ModuleSpec
+
+        if name.partition(".")[0] != PACKAGE:
+            return None
+        return ModuleSpec(name, self, is_package=name not in self.sources)  # type: ignore[arg-type]
+
+    def create_module(self, spec):
+        # type: (object) -> None
+        return None
+
+    def exec_module(self, module):
+        # type: (object) -> None
+        name = vars(module)["__name__"]
+        exec(compile(self.get_source(name), name.replace(".", "/") + ".py", "exec"), vars(module))
+
+    def get_source(self, name):
+        # type: (str) -> str
+        """A traceback gets its lines from here."""
+        return self.sources.get(name, "")
+
+
+def start(marker, packed_sources, packed_request):
+    # type: (str, str, str) -> None
+    if sys.version_info < LEAST_PYTHON:
+        answer = {"old_python": sys.version.split()[0]}
+    else:
+        sources, request = (
+            json.loads(zlib.decompress(base64.b64decode(text))) for text in (packed_sources, packed_request)
+        )
+        sys.meta_path.insert(0, Importer(sources))  # type: ignore[arg-type]
+        answer = __import__(PACKAGE + ".base.calls", fromlist=["answer"]).answer(PACKAGE, request)
+    # A login script or sudo may print around it.
+    sys.stdout.write("\n" + marker + json.dumps(answer) + "\n")

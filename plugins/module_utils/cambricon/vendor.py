@@ -1,0 +1,25 @@
+"""Cambricon's MLUs, on the node."""
+
+from __future__ import annotations
+
+from ..base.errors import Json
+from ..system.vendors import HostVendor
+from . import installer, modes, state
+
+
+class Cambricon(HostVendor):
+    modules = state.MODULES
+    device_prefix = "/dev/cambricon"
+    tool = "cnmon"
+
+    observe_driver = staticmethod(state.observe)
+    driver_version = staticmethod(state.driver_version)
+    installers = staticmethod(installer.installers)
+    run_installer = staticmethod(installer.run_installer)
+    remove_driver = staticmethod(installer.remove_driver)
+
+    def remove_software(self, owned: Json) -> None:
+        modes.remove_unit()
+
+
+VENDOR = Cambricon()

@@ -1,0 +1,76 @@
+"""Takes a node's driver and firmware to a version, keeping the record that lets a later run finish or undo it."""
+
+from __future__ import annotations
+
+import time
+
+from ..base.errors import Json, NodeError
+from ..base.files import scratch_folder
+from ..base.programs import run, tail
+from ..base.records import exclusive, load_state, save_state
+from . import npu_facts, vendors
+
+
+@exclusive()
+def uninstall(vendor: str, timeout: int, observe: Json) -> Json:
+    """Returns the node's facts afterwards, which saves a call."""
+    vendors.load(vendor).remove_driver(timeout)
+    save_state("install", {})
+    return npu_facts.observe(**observe)
+
+
+def install(
+    vendor: str,
+    version: str,
+    parts: list[str],
+    packages: list[Json],
+    replaces: Json,
+    repair: bool,
+    options: Json,
+    work_dir: str,
+    timeout: int,
+    observe: Json,
+) -> Json:
+    """Bring each part to the version, in order, and return the node's facts afterwards.
+
+    What is on record as done is skipped, so nothing is flashed twice.
+    """
+    with exclusive(), scratch_folder(work_dir) as folder:
+        cards, started = vendors.load(vendor), time.monotonic()
+        journal, history = load_state("install"), load_state("driver")
+        if not cards.driver_version() and not journal:
+            history = {}
+        if replaces:
+            history = {"flashed": replaces["version"], **history, "previous": {**replaces, "replaced_by": version}}
+        begun = journal.get("remaining", [])[:1]
+        done = {
+            "driver": cards.driver_version().lower() == version and not repair and "driver" not in begun,
+            "firmware": history.get("flashed") == version,
+        }
+        remaining = [part for part in parts if not done[part]]
+        installers = cards.installers(packages, remaining, folder) if remaining else {}
+        for index, part in enumerate(remaining):
+            history["ours"] = history.get("ours") or not repair
+            # A flash that is cut short leaves the card with no known firmware.
+            save_state("driver", {**history, "flashed": ""} if part == "firmware" else history)
+            save_state("install", {**journal, "version": version, "remaining": remaining[index:]})
+            cards.run_installer(part, installers[part], options, folder, timeout)
+            if part == "firmware":
+                history["flashed"] = version
+            if remaining[: index + 1] == parts and not repair:
+                history["seconds"] = round(time.monotonic() - started)
+            save_state("driver", history)
+        save_state("install", {})
+    return npu_facts.observe(**observe)
+
+
+@exclusive()
+def build_for_kernel(module: str, kernel: str, timeout: int) -> None:
+    output = run(["dkms", "install", module, "-k", kernel], timeout)
+    if output.code:
+        raise NodeError(f"DKMS could not build {module} for kernel {kernel}:\n{tail(output.text)}")
+
+
+@exclusive()
+def store_proof(proof: Json) -> None:
+    save_state("proof", {**load_state("proof"), **proof})

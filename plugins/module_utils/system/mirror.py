@@ -1,0 +1,93 @@
+"""Serves a bundle's packages from this host, with an nginx of its own."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from string import Template
+
+from ..base.errors import Json, NodeError
+from ..base.files import diff_of, remove, write_text
+from ..base.programs import run, tail, which
+from . import machine, os_packages, package_store
+
+FOLDER = Path("/var/lib/npuops-mirror")
+CONFIG = Path("/etc/npuops-mirror.conf")
+UNIT = Path("/etc/systemd/system/npuops-mirror.service")
+CONFIG_TEXT = Template("""\
+# Written by npuops.provision. It is an nginx of its own, and shares nothing with another on this host.
+pid /run/npuops-mirror/nginx.pid;
+error_log /run/npuops-mirror/error.log crit;
+worker_processes 2;
+events { worker_connections 1024; }
+http {
+    access_log syslog:server=unix:/dev/log,tag=npuops_mirror,nohostname;
+    client_body_temp_path /run/npuops-mirror/client_body;
+    proxy_temp_path /run/npuops-mirror/proxy;
+    fastcgi_temp_path /run/npuops-mirror/fastcgi;
+    uwsgi_temp_path /run/npuops-mirror/uwsgi;
+    scgi_temp_path /run/npuops-mirror/scgi;
+    sendfile on;
+    server_tokens off;
+    default_type application/octet-stream;
+    server {
+        listen $port;
+        root $folder;
+        location ~ /[.] { return 404; }
+    }
+}
+""")
+UNIT_TEXT = Template("""\
+# Written by npuops.provision.
+[Unit]
+Description=Mirror of the accelerators' packages
+After=network.target
+
+[Service]
+Type=forking
+User=nobody
+RuntimeDirectory=npuops-mirror
+ExecStart=$nginx -c /etc/npuops-mirror.conf
+Restart=on-failure
+
+[Install]
+WantedBy=multi-user.target
+""")
+
+
+def look(arrival: Json) -> Json:
+    return {"files": package_store.shelf(FOLDER, arrival), **machine.system()}
+
+
+def serve(port: int, archive: Json, route: Json, timeout: int, check_mode: bool) -> Json:
+    installs = not which("nginx")
+    if installs and not check_mode:
+        os_packages.install(["nginx"], archive, route, timeout)
+        # The package starts a default site.
+        _systemctl("disable", "--now", "nginx")
+    changes = write_text(CONFIG, CONFIG_TEXT.substitute(port=port, folder=FOLDER), check_mode)
+    changes += write_text(UNIT, UNIT_TEXT.substitute(nginx=which("nginx") or "/usr/sbin/nginx"), check_mode)
+    stopped = any(run(["systemctl", question, UNIT.name]).code for question in ("is-active", "is-enabled"))
+    if (changes or stopped) and not check_mode:
+        _systemctl("daemon-reload")
+        _systemctl("enable", UNIT.name)
+        _systemctl("restart", UNIT.name)
+    return {"changed": bool(installs or changes or stopped), "diff": changes}
+
+
+def take_down(check_mode: bool) -> Json:
+    present = [path for path in (UNIT, CONFIG, FOLDER) if path.exists()]
+    if not check_mode:
+        if UNIT in present:
+            _systemctl("disable", "--now", UNIT.name)
+        remove(UNIT)
+        remove(CONFIG)
+        if FOLDER in present:
+            shutil.rmtree(FOLDER)
+    return {"changed": bool(present), "diff": [diff_of(path, "present\n", "absent\n") for path in present]}
+
+
+def _systemctl(*arguments: str) -> None:
+    output = run(["systemctl", *arguments])
+    if output.code:
+        raise NodeError(f"`systemctl {' '.join(arguments)}` failed: {tail(output.text, 3)}")

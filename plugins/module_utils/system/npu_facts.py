@@ -1,0 +1,83 @@
+"""Everything that the planner needs from a node, read in one pass."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from ..base.errors import Json
+from ..base.files import read
+from ..base.programs import which
+from ..base.records import REBOOT_REQUEST, STATE_DIR, load_state
+from ..engines import running
+from . import kernels, machine, os_packages, package_store, vendors
+
+KUBELETS = {"kubelet", "k3s", "k3s-server", "k3s-agent", "rke2"}
+
+
+def observe(
+    cards: dict[str, list[str]],
+    pci_vendors: list[str],
+    commands: list[str],
+    paths: list[str],
+    disks: list[str],
+    stage_dirs: list[str],
+    accounts: list[str],
+    engine_config: bool,
+    containers: bool,
+    **vendor_options: object,
+) -> Json:
+    """`cards` has the PCI ids that each vendor's folder serves, as VENDOR:DEVICE."""
+    facts = {"identity": machine.identity(), "pci": machine.pci_devices(pci_vendors), **machine.system()}
+    present = {f"{item['vendor']}:{item['device']}" for item in facts["pci"] if item["driver"] != "vfio-pci"}
+    name = next((name for name, ids in cards.items() if present.intersection(ids)), "")
+    if not name:
+        return facts
+    vendor, processes = vendors.load(name), machine.processes()
+    driver = {
+        "reboot_requested": REBOOT_REQUEST.exists(),
+        "unfinished": load_state("install"),
+        "history": load_state("driver"),
+        **vendor.observe_driver(),
+    }
+    driver["holders"] = machine.card_holders(processes, vendor.device_prefix, vendor.tool) if driver["loaded"] else []
+    engines = running.observe(processes)
+    kubelet = bool(KUBELETS & set(processes.values()))
+    manager = os_packages.manager()
+    return {
+        **facts,
+        "kernel": kernels.observe(vendor.modules),
+        "package_manager": manager,
+        "package_manager_config": _manager_config(manager),
+        "commands": [name for name in commands if which(name)],
+        "paths": [path for path in paths if Path(path).exists()],
+        "disks": {path: machine.disk(path) for path in (str(STATE_DIR), driver["root"], *stage_dirs, *disks)},
+        "accounts": machine.accounts(accounts),
+        "driver": driver,
+        "engines": {kind: _public(engine, engine_config) for kind, engine in engines.items()},
+        "engine_edit_unfinished": bool(load_state("engine")),
+        "kubelet": kubelet,
+        "containers": _containers(engines) if containers and not kubelet else [],
+        "packages": package_store.observe(stage_dirs),
+        "proof": load_state("proof"),
+        "owned": load_state("owned"),
+        "runtime_version": "",
+        **vendor.observe_software(facts["pci"], driver["loaded"], vendor_options),
+    }
+
+
+def _public(engine: Json, with_config: bool) -> Json:
+    return {key: value for key, value in engine.items() if with_config or key not in ("text", "effective", "templates")}
+
+
+def _containers(engines: dict[str, Json]) -> list[str]:
+    # Docker's containers are containerd's tasks too, under names that nobody knows.
+    asked = [engines["docker"]] if "docker" in engines else engines.values()
+    return [name for engine in asked for name in running.running_containers(engine)]
+
+
+def _manager_config(manager: str) -> Json:
+    path = {"dnf": "/etc/dnf/dnf.conf", "yum": "/etc/yum.conf"}.get(manager, "")
+    main = read(path).partition("[main]")[2].partition("\n[")[0] if path else ""
+    excludes = re.findall(r"^exclude(?:pkgs)?\s*=.*$", main, re.MULTILINE)
+    return {"path": path, "exclude_line": excludes[-1] if excludes else ""}

@@ -1,0 +1,32 @@
+"""Tries, for preflight, whether the packages of a draft plan can be had."""
+
+from __future__ import annotations
+
+from ..base import transport
+from ..base.errors import Json, NodeError
+from . import os_packages, package_folder, package_store
+
+
+def rehearse(names: list[str], archive: Json, packages: list[Json], route: Json, keep: bool) -> Json:
+    """With `keep`, and if nothing fails, the downloads stay in the cache, so that each crosses the network once."""
+    with transport.through(route):
+        rehearsal = _os_packages(names, archive) if names else {}
+        # The planner can often do without dkms.
+        trouble = set(rehearsal.get("missing", [])) - {"dkms"} or any(
+            map(rehearsal.get, ("dependencies", "error", "kernels"))
+        )
+        downloads = [
+            item for item in packages if keep and not trouble and ("://" in item["source"] or "arrived" in item)
+        ]
+        others = (item for item in packages if item not in downloads)
+        sources = {item["source"]: package_store.probe(item.get("arrived") or item["source"]) for item in others}
+        sources.update(package_store.fetch_all(downloads) if downloads else {})
+    return {"changed": any("kept" in item for item in sources.values()), "os_packages": rehearsal, "sources": sources}
+
+
+def _os_packages(names: list[str], archive: Json) -> Json:
+    try:
+        with package_folder.unpacked(archive) as folder:
+            return os_packages.rehearse(names, folder)
+    except NodeError as error:
+        return {"error": str(error)}

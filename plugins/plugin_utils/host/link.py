@@ -1,0 +1,98 @@
+"""Calls a function of `module_utils` on a host, and waits for a long one or for a reboot."""
+
+import uuid
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol, cast
+
+from ...module_utils.base.errors import Json
+from ...module_utils.system import machine, reboot
+from ..model import Failure, Pending, Problem
+from ..waiting import Waiter
+
+# A download that stalls ends by itself, so this only has to outlast a slow one.
+DOWNLOAD_SECONDS = 4 * 3600
+# No call of a job is silent for longer, so that no firewall takes the connection for dead.
+POLL_SECONDS = 30
+# A connection may be lost while the cards reset. The job goes on, and is asked after again.
+RECONNECT_TRIES, RECONNECT_SECONDS = 4, 2
+
+
+class Transport(Protocol):
+    def exchange(self, call: partial[Any], seconds: float, job: str = "") -> Json: ...
+    def push(self, path: str) -> str: ...
+    def reset(self) -> None: ...
+
+
+class StepFailed(Failure):
+    """The node ran our code, and says that the work failed."""
+
+
+@dataclass(frozen=True)
+class Link:
+    transport: Transport
+    waiter: Waiter
+
+    def call[Result](self, call: partial[Result], seconds: float = 300, code: str = "task") -> Result:
+        return _result(call, self.transport.exchange(call, seconds), code)
+
+    def run_job[Result](self, call: partial[Result], seconds: float, what: str) -> Result:
+        """It runs detached, so that neither a lost connection nor our own time limit can stop it."""
+        job, started, failures = uuid.uuid4().hex, self.waiter.clock(), 0
+        while (left := started + seconds - self.waiter.clock()) > 0:
+            try:
+                answer = self.transport.exchange(call, min(left, POLL_SECONDS), job)
+            except Failure as failure:
+                failures += 1
+                if failure.problems[0].code != "unreachable" or failures > RECONNECT_TRIES:
+                    raise
+                self.waiter.sleep(RECONNECT_SECONDS)
+                continue
+            if not answer.get("running"):
+                return _result(call, answer, "task")
+            failures = 0
+            self.waiter.say(f"waiting for {what} ({self.waiter.clock() - started:.0f} of {seconds:.0f} s)")
+        if failures:
+            # It raises, unless the host has just come back.
+            self.call(partial(machine.identity), 10)
+        found = f"{what} still runs after {seconds:.0f} s. We stopped waiting, and it goes on"
+        fix = "do not reboot or power off the node; run again later, and the run resumes"
+        raise Pending(Problem("still-running", found, "it to finish", fix))
+
+    def reboot(self, boot_id: str, timeout: int) -> None:
+        try:
+            self.call(partial(reboot.restart, boot_id=boot_id), 60)
+        except Failure as failure:
+            # The shutdown may cut the connection before the answer.
+            if failure.problems[0].code not in ("unreachable", "no-answer"):
+                raise
+        self.await_new_boot(boot_id, timeout)
+
+    def await_new_boot(self, boot_id: str, timeout: int) -> None:
+        def look() -> list[Problem]:
+            self.transport.reset()
+            try:
+                if self.call(partial(machine.identity), 10)["boot_id"] != boot_id:
+                    return []
+                found = "the node has not restarted"
+            except Failure as failure:
+                found = f"the node does not answer: {failure.problems[0].found}"
+            return [Problem("task", found, "it back", "look at its console, and run again; the run resumes")]
+
+        self.waiter.sleep(1)
+        try:
+            self.waiter.until("the reboot", look, timeout)
+        except Failure as failure:
+            problem = failure.problems[0]
+            raise Failure(replace(problem, found=f"Timed out {problem.found}")) from failure
+
+
+def _result[Result](call: partial[Result], answer: Json, code: str) -> Result:
+    if "error" not in answer:
+        return cast("Result", answer["result"])
+    problem = Problem(
+        answer.get("code") or code, answer["error"].rstrip("."), "this step to succeed", "run again after that"
+    )
+    if problem.code == "still-running":
+        raise Pending(problem)
+    raise (Failure if answer.get("code") else StepFailed)(problem)
