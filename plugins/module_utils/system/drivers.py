@@ -54,7 +54,8 @@ def install(
             # A flash that is cut short leaves the card with no known firmware.
             save_state("driver", {**history, "flashed": ""} if part == "firmware" else history)
             save_state("install", {**journal, "version": version, "remaining": remaining[index:]})
-            cards.run_installer(part, installers[part], options, folder, timeout)
+            # A flash that is killed can ruin the card, so it has no time limit here. The controller only stops waiting.
+            cards.run_installer(part, installers[part], options, folder, None if part == "firmware" else timeout)
             if part == "firmware":
                 history["flashed"] = version
             if remaining[: index + 1] == parts and not repair:
