@@ -141,3 +141,16 @@ def test_a_hopeless_state_ends_a_wait_early_and_a_restarting_api_server_does_not
     with pytest.raises(Failure, match="it failed"):
         waiting.until("it", look, 1000, {"failed": 10})
     assert 30 <= now[0] < 40
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        pod("npu-operator", cards=1),
+        pod("npu-operator", container="abc"),
+        pod("ascend-device-plugin", "DaemonSet", cards=1),
+        pod(owner="Node", cards=1),
+    ],
+)
+def test_no_name_or_kind_exempts_a_pod_that_holds_a_card(holder):
+    assert list(survey(holder).precious.values()) == ["holds a card"]

@@ -39,16 +39,21 @@ def survey(
     ]
     for pod in running:
         controller = pods.controller_of(pod)
-        if controller == "Node" or pods.belongs_to(pod, staying):
+        # A vendor's daemon opens the devices to watch them, and is moved away later. It never requests one.
+        vendors_daemon = controller == "DaemonSet" and pods.belongs_to(pod, staying)
+        holds_card = pods.cards_of(pod) or (pods.has_process(pod, holders) and not vendors_daemon)
+        if not holds_card and (controller == "Node" or pods.belongs_to(pod, staying)):
             continue
         reasons = {
-            "holds a card": pods.cards_of(pod) or pods.has_process(pod, holders),
+            "holds a card": holds_card,
             "has no controller": not controller,
             "has local data": controller != "DaemonSet"
             and any("emptyDir" in item for item in pod["spec"].get("volumes", [])),
         }
         reason = " and ".join(text for text, applies in reasons.items() if applies)
-        if reason and not is_ours(pod) and not selectors.matches(allowed, pods.labels_of(pod)):
+        # Nobody's consent can evict a static pod.
+        consented = controller != "Node" and (is_ours(pod) or selectors.matches(allowed, pods.labels_of(pod)))
+        if reason and not consented:
             found.precious[pods.name_of(pod)] = reason
         elif controller != "DaemonSet":
             found.evictable.append(pod)
