@@ -12,6 +12,9 @@ from tests.lab.paths import STATE, write
 from tests.lab.process import call
 from tests.playbooks import Player
 
+from . import nodes
+from .timing import ROOT, ROUNDS, playbook, ratio, timed
+
 SIZES, LOOPED = (100, 1000), 100
 DELIVERY = {"npu_operator_delivery": "helm", "npu_driver_owner": "host", "npu_accept_eula": True}
 
