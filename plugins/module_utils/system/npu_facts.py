@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import time
 from pathlib import Path
 
 from ..base.errors import Json
 from ..base.files import read
 from ..base.programs import which
-from ..base.records import REBOOT_REQUEST, STATE_DIR, load_state
+from ..base.records import REBOOT_REQUEST, STATE_DIR, change_is_running, load_state
 from ..engines import running
 from . import kernels, machine, os_packages, package_store, vendors
 
@@ -81,3 +82,19 @@ def _manager_config(manager: str) -> Json:
     main = read(path).partition("[main]")[2].partition("\n[")[0] if path else ""
     excludes = re.findall(r"^exclude(?:pkgs)?\s*=.*$", main, re.MULTILINE)
     return {"path": path, "exclude_line": excludes[-1] if excludes else ""}
+
+
+def occupancy(vendor: str, containers: bool) -> Json:
+    """What uses the cards and the engines. It is much quicker than `observe`."""
+    cards, processes = vendors.load(vendor), machine.processes()
+    return {
+        "holders": machine.card_holders(processes, cards.device_prefix, cards.tool),
+        "containers": _containers(running.observe(processes)) if containers else [],
+    }
+
+
+def observe_when_idle(request: Json) -> Json:
+    """An installer that an earlier run started may still be changing the answer."""
+    while change_is_running():
+        time.sleep(0.2)
+    return observe(**request)

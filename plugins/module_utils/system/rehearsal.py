@@ -21,7 +21,7 @@ def rehearse(names: list[str], archive: Json, packages: list[Json], route: Json,
         others = (item for item in packages if item not in downloads)
         sources = {item["source"]: package_store.probe(item.get("arrived") or item["source"]) for item in others}
         sources.update(package_store.fetch_all(downloads) if downloads else {})
-    return {"changed": any("kept" in item for item in sources.values()), "os_packages": rehearsal, "sources": sources}
+    return {"os_packages": rehearsal, "sources": sources}
 
 
 def _os_packages(names: list[str], archive: Json) -> Json:

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,8 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.base.errors import Json
-from ..model import Failure, Problem
+from ..core.errors import Failure
+from ..core.findings import Problem
 from . import node_program
 
 DISCOVERED = "discovered_interpreter_python"
@@ -34,7 +35,8 @@ class Silence(BaseException):
 
 
 class Connection:
-    def __init__(self, action: ActionBase, variables: Json) -> None:
+    def __init__(self, action: ActionBase, variables: Json, before_each_call: Callable[[], None]) -> None:
+        self._before_each_call = before_each_call
         self._action, self._plugin = action, action._connection
         delegate = action._task.delegate_to
         self._variables = variables["ansible_delegated_vars"][delegate] if delegate else variables
@@ -45,6 +47,7 @@ class Connection:
 
     def exchange(self, call: partial[Any], seconds: float, job: str = "") -> Json:
         """One round trip. A `job` runs detached, and the node waits `seconds` for it."""
+        self._before_each_call()
         Display().vvv(f"Using module file {node_program.source_of(call)}")
         with self._bounded(seconds + MARGIN_SECONDS):
             python = self._python()

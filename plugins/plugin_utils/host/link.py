@@ -1,14 +1,17 @@
 """Calls a function of `module_utils` on a host, and waits for a long one or for a reboot."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, cast
 
 from ...module_utils.base.errors import Json
 from ...module_utils.system import machine, reboot
-from ..model import Failure, Pending, Problem
-from ..waiting import Waiter
+from ..core.errors import Failure, Pending
+from ..core.findings import Problem, as_evidence
+from ..core.waiting import Waiter
 
 # A download that stalls ends by itself, so this only has to outlast a slow one.
 DOWNLOAD_SECONDS = 4 * 3600
@@ -22,10 +25,6 @@ class Transport(Protocol):
     def exchange(self, call: partial[Any], seconds: float, job: str = "") -> Json: ...
     def push(self, path: str) -> str: ...
     def reset(self) -> None: ...
-
-
-class StepFailed(Failure):
-    """The node ran our code, and says that the work failed."""
 
 
 @dataclass(frozen=True)
@@ -95,4 +94,17 @@ def _result[Result](call: partial[Result], answer: Json, code: str) -> Result:
     )
     if problem.code == "still-running":
         raise Pending(problem)
-    raise (Failure if answer.get("code") else StepFailed)(problem)
+    raise (Failure if answer.get("code") else WorkFailed)(problem)
+
+
+class WorkFailed(Failure):
+    """The node ran our code, and says that the work failed."""
+
+
+@contextmanager
+def blaming_the_release() -> Iterator[None]:
+    """For running an installer. A lost connection or a killed job says nothing against what it installs."""
+    try:
+        yield
+    except WorkFailed as failure:
+        raise Failure(*as_evidence(failure.problems)) from failure

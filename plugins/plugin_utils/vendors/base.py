@@ -1,52 +1,39 @@
-"""What the shared flow asks of a vendor's cards. Each vendor is a module with these names."""
+"""A vendor whose driver we install on the host. It overrides what is particular to it."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
-from typing import Protocol
-
-from ..chips import Hardware
-from ..model import Json, Problem
-from ..releases import Catalog
-from ..settings import Settings
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the loaded driver says of the cards. A chip has npu_id, chip_id, health and memory_total_mb."""
-
-    running: str = ""
-    firmwares: list[str] = field(default_factory=list)
-    chips: list[Json] = field(default_factory=list)
-    busy_chips: list[int] = field(default_factory=list)
-    error: Problem | None = None
-    # The tool failed only because somebody holds the cards.
-    in_use: bool = False
+from ..config.settings import Settings
+from ..core.steps import Step, Tag
+from ..host.node_plan import Part, Target
+from ..host.vendor import Prover, Questions, Vendor
+from ..steps import driver
+from ..steps.reboot import kernel_to_build_for, plan_reboot
+from ..steps.removal import plan_driver_removal
+from ..steps.system_packages import Tools, plan_prereqs
 
 
-class Vendor(Protocol):
-    TOOL: str
-    # What an install consists of, the plugin's name among the components, and what a validation pod runs.
-    PARTS: tuple[str, ...]
-    PLUGIN: str
-    SCRIPT: str
-    RESOURCE_PREFIX: str
+class BaseVendor(Vendor):
+    # What building its driver takes.
+    tools: Tools = {}  # noqa: RUF012
 
-    def detect(self, pci: list[dict[str, str]], dmi_product: str) -> Hardware | None: ...
-    def unsupported(self, pci: list[dict[str, str]]) -> list[str]: ...
-    def read(self, driver: Json) -> Reading: ...
+    def questions(self, settings: Settings) -> Questions:
+        return Questions(commands=tuple(self.tools))
 
-    def releases(
-        self, settings: Settings, catalog: Catalog, facts: Json, hardware: Hardware
-    ) -> tuple[Settings, Catalog]:
-        """The settings and the catalog by which this host's driver is chosen."""
+    def wanted_version(self, target: Target) -> str:
+        return driver.wanted_version(target)
 
-    def release_advice(self, kind: str) -> str: ...
+    def plan_parts(self, target: Target) -> list[Part]:
+        seen = target.seen
+        installing = driver.plan_driver(target, self.wanted_version(target))
+        rebooting = plan_reboot(seen, installing)
+        builds, other_kernel = bool(installing.steps), kernel_to_build_for(seen) if rebooting.steps else ""
+        return [plan_prereqs(seen, self.tools if builds else {}, builds, other_kernel), installing, rebooting]
 
-    def allocatable(self, settings: Settings, hardware: Hardware, chips: list[Json]) -> dict[str, int]:
-        """Every resource that the Node must offer, the main one first."""
+    def plan_removal(self, target: Target) -> list[Step]:
+        return plan_driver_removal(target)
 
-    def requests(self, free: dict[str, int], whole_node_only: bool, idle: bool) -> list[dict[str, int]]:
-        """What each validation pod asks for; nothing if the cards are all in use."""
+    def prover(self, target: Target) -> Prover:
+        expected = target.run.tags & {Tag.PLUGIN, Tag.VERIFY}
+        return Prover.POD if target.node and (expected or self.plugin_serves(target)) else Prover.NOTHING
 
-    def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]: ...
+    def plugin_serves(self, target: Target) -> bool:
+        node = target.node
+        return bool(node and target.cluster.running(self.plugin) and any(map(node.count, target.seen.allocatable)))

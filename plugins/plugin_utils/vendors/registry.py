@@ -1,34 +1,17 @@
-"""The vendors that we know."""
+"""Finds the vendors: each folder here has a vendor.py with a VENDOR."""
 
-from __future__ import annotations
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 
-from .. import chips, datafile
-from ..errors import ProvisionError
-from . import ascend, cambricon
-from .base import Vendor
-
-VENDORS: dict[str, Vendor] = {"ascend": ascend, "cambricon": cambricon}
-PCI_VENDORS = sorted([*chips.VENDOR_IDS, datafile.load("cambricon")["vendor"]])
-CARDS = {
-    "cambricon": [
-        f"{datafile.load('cambricon')['vendor']}:{spec[kind]}"
-        for spec in datafile.load("cambricon")["chips"].values()
-        for kind in ("device", "virtual")
-    ],
-    "ascend": [
-        f"{vendor}:{spec['device']}" for vendor in chips.VENDOR_IDS for spec in datafile.load("chips")["chips"].values()
-    ],
-}
+from ..host.vendor import Vendor
 
 
-def detect(pci: list[dict[str, str]], dmi_product: str) -> chips.Hardware | None:
-    found = [hardware for vendor in VENDORS.values() if (hardware := vendor.detect(pci, dmi_product))]
-    if len(found) > 1 or (found and found[0].vendor == "ascend" and cambricon.unsupported(pci)):
-        raise ProvisionError(
-            "This host has cards of two vendors. Move one kind to another host, or bind it to vfio-pci."
-        )
-    return found[0] if found else None
+@cache
+def vendors() -> tuple[Vendor, ...]:
+    names = sorted(path.parent.name for path in Path(__file__).parent.glob("*/vendor.py"))
+    return tuple(import_module(f".{name}.vendor", __package__).VENDOR for name in names)
 
 
-def unsupported(pci: list[dict[str, str]]) -> list[str]:
-    return [name for vendor in VENDORS.values() for name in vendor.unsupported(pci)]
+def named(name: str) -> Vendor:
+    return next(vendor for vendor in vendors() if vendor.name == name)

@@ -1,0 +1,75 @@
+"""What the tasks of one run hand to each other. Nothing here outlives the run, or is needed to resume one."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ..config.run import Run
+from ..config.settings import FleetSettings
+from ..core.findings import Problem
+from ..core.steps import Plan
+from ..core.typed import ByType
+from ..host.fleet import ReleaseKey
+from ..host.node_plan import Progress
+from ..host.observation import Host, Unobserved
+from ..kube.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class Key[Value]:
+    name: str
+    default: Value
+
+    def of(self, which: object) -> Key[Value]:
+        """One such value for each host, say."""
+        return Key(f"{self.name} {which}", self.default)
+
+
+class Store(Protocol):
+    def get[Value](self, key: Key[Value]) -> Value: ...
+    def put[Value](self, key: Key[Value], value: Value) -> None: ...
+    def locked(self, name: str) -> AbstractContextManager[object]: ...
+
+
+def update[Value](store: Store, key: Key[Value], change: Callable[[Value], Value]) -> None:
+    with store.locked(key.name):
+        store.put(key, change(store.get(key)))
+
+
+@dataclass
+class FleetRun:
+    """The cluster's plan, and how far it has come."""
+
+    run: Run
+    hosts: list[str]
+    # None if no host could be observed.
+    settings: FleetSettings | None = None
+    choices: ByType = field(default_factory=ByType)
+    plan: Plan = field(default_factory=Plan)
+    problems: list[Problem] = field(default_factory=list)
+    has_cards: bool = False
+    budget: int = 1
+    canaries: dict[ReleaseKey, str] = field(default_factory=dict)
+    order: list[str] = field(default_factory=list)
+
+    @property
+    def all_problems(self) -> list[Problem]:
+        return self.plan.problems + self.problems
+
+    @property
+    def has_cluster(self) -> bool:
+        return bool(self.settings and self.settings.has_cluster)
+
+
+FLEET = Key[FleetRun | None]("fleet", None)
+CLUSTER = Key("cluster", Cluster())
+# For each host.
+SEEN = Key[Host | Unobserved | None]("seen", None)
+PROGRESS = Key[Progress | None]("progress", None)
+PROVEN = Key[frozenset[ReleaseKey]]("proven", frozenset())
+FAILED_HOSTS = Key[frozenset[str]]("failed", frozenset())
+# For each release: the canary that failed with it.
+FAILED_CANARY = Key("failed canary", "")
+# The host that left its slot last. A change wakes those that wait.
+FREED_BY = Key("freed by", "")

@@ -1,0 +1,131 @@
+"""Turns npu_* variables, as inventories and AWX surveys give them, into Settings."""
+
+import re
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..core import versions
+from ..core.errors import InputError
+from ..core.names import Json
+from . import checks
+from .section import Section
+from .settings import FleetSettings, Settings
+
+ROLES = Path(__file__).parents[3] / "roles"
+BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "n", "0"), False),
+}
+MAX_TEXT = 2**20
+
+
+@cache
+def specs() -> dict[str, Json]:
+    """Every public variable; each is declared by one role."""
+    return {
+        name: spec | {"role": path.parts[-3]}
+        for path in sorted(ROLES.glob("*/meta/argument_specs.yml"))
+        for name, spec in yaml.load(path.read_bytes(), yaml.CSafeLoader)["argument_specs"]["main"]["options"].items()
+    }
+
+
+def misspellings(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Errors for near misses of our names, and the names that resemble none, which may be the user's own."""
+    errors, strangers = [], []
+    for name in names:
+        if name not in specs():
+            stems = get_close_matches(name.lower()[4:], [known[4:] for known in specs()], 1, 0.66)
+            if stems:
+                errors.append(f"{name} is not a variable of this collection; did you mean npu_{stems[0]}?")
+            else:
+                strangers.append(name)
+    return errors, strangers
+
+
+def parse(variables: Json, own_sections: Iterable[type[Section]]) -> Settings:
+    """`own_sections` are those of the vendors and features. Reports every wrong value at once."""
+    sections: list[type[Section]] = [Settings, FleetSettings, *own_sections]
+    secrets = {name for section in sections for name in section.SECRETS}
+    all_checks = {name: check for section in sections for name, check in section.CHECKS.items()}
+    errors, __ = misspellings(variables)
+    values: Json = {"given": frozenset(name[4:] for name, raw in variables.items() if not is_unset(raw))}
+    for name in (name for name in specs() if name not in secrets):
+        try:
+            values[name[4:]] = _parse_one(name, variables.get(name), all_checks.get(name[4:]))
+        except InputError as error:
+            errors.append(f"{name}: {error}")
+    if errors:
+        raise InputError(" | ".join(errors))
+    for section in sections:
+        values |= section.derive(values)
+    shared = [section.build(values).for_fleet() for section in sections if section.FOR_FLEET]
+    return Settings.build(values | {"fleet_values": {name: value for part in shared for name, value in part.items()}})
+
+
+def is_unset(raw: Any) -> bool:
+    """An unanswered survey question arrives as empty text."""
+    return raw is None or (isinstance(raw, str) and not raw.strip())
+
+
+def _parse_one(name: str, raw: Any, check: Callable[[Any], Any] | None) -> Any:
+    spec = specs()[name]
+    if is_unset(raw) and "default" not in spec:
+        return _empty(spec)
+    value = spec["default"] if is_unset(raw) else _convert(name, raw.strip() if isinstance(raw, str) else raw, spec)
+    # A git URL such as ssh://git@host holds no secret.
+    if re.search(r"(?<!ssh)://[^/\s]*@", str(value)):
+        raise InputError("a URL holds a user name or password, which would reach logs; use a .netrc file instead")
+    return check(value) if check else value
+
+
+def _empty(spec: Json) -> Any:
+    empty: Json = {"list": [], "dict": {}, "int": None}
+    return empty.get(spec["type"], "")
+
+
+def _convert(name: str, raw: Any, spec: Json) -> Any:
+    kind = spec["type"]
+    if name.endswith("_version"):
+        return versions.normalize(raw)
+    if kind == "bool":
+        return BOOLEANS[checks.choose(str(raw), BOOLEANS, "true or false")]
+    if kind == "int":
+        least = 0 if name.endswith("id") else 1
+        if not re.fullmatch(r"[0-9]{1,9}", str(raw)) or int(raw) < least:
+            raise InputError(f"{raw!r} is not a whole number of {least} or more")
+        return int(raw)
+    if kind in ("list", "dict"):
+        return _collection(raw, spec)
+    if isinstance(raw, (list, dict, bool)):
+        raise InputError(f"expected text, and got a {type(raw).__name__}; put the value in quotes")
+    return checks.choose(str(raw), spec["choices"], " or ".join(spec["choices"])) if "choices" in spec else str(raw)
+
+
+def _collection(raw: Any, spec: Json) -> Any:
+    element = dict if spec.get("elements") == "dict" else str
+    if isinstance(raw, str):
+        if len(raw) > MAX_TEXT:
+            raise InputError(f"the text is longer than {MAX_TEXT} characters")
+        if spec["type"] == "list" and element is str and not raw.startswith(("[", "- ")):
+            return [item.strip() for item in re.split(r"[,\n]", raw) if item.strip()]
+        try:
+            raw = yaml.safe_load(raw)
+        except (yaml.YAMLError, RecursionError) as error:
+            raise InputError("the text is neither YAML nor JSON") from error
+    if spec["type"] == "dict":
+        if not isinstance(raw, dict):
+            raise InputError(f"expected a mapping, and got a {type(raw).__name__}")
+        return raw
+    items = raw if isinstance(raw, list) else [raw]
+    # YAML reads the chips 910 and 310 as numbers.
+    items = [
+        str(item) if element is str and isinstance(item, int) and not isinstance(item, bool) else item for item in items
+    ]
+    if not all(isinstance(item, element) for item in items):
+        raise InputError(f"expected a list of {'mappings' if element is dict else 'text'}")
+    return items

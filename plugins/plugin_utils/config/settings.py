@@ -1,0 +1,147 @@
+"""The variables that every vendor shares."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..core import selectors
+from ..core.errors import InputError
+from ..core.names import Json
+from . import checks
+from .certificates import read_certificates
+from .section import Section
+
+SOURCES = ("online", "controller", "node")
+registry_name = checks.shape(
+    r"[\w.-]+(:\d+)?(/[\w.-]+)*/?", "a registry such as registry.example.com:5000, without https://"
+)
+
+
+def _moment(text: str) -> str:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError as error:
+        raise InputError(f"{text!r} is not a time such as 2027-01-31T06:00+08:00") from error
+    if not moment.tzinfo:
+        raise InputError(f"{text!r} has no time zone, and the controller's may not be yours; add one, such as +08:00")
+    return moment.isoformat()
+
+
+def _source(text: str) -> str:
+    if re.match(r"https?://\S+$", text, re.IGNORECASE):
+        return text.rstrip("/")
+    return checks.choose(text, SOURCES, "online, controller, node or an http(s) URL")
+
+
+def _selector(text: str) -> str:
+    selectors.parse(text)
+    return text
+
+
+@dataclass(frozen=True)
+class FleetSettings(Section):
+    FOR_FLEET = True
+    CHECKS: ClassVar[Json] = {
+        **dict.fromkeys(("kubeconfig", "bundle"), checks.controller_path),
+        **dict.fromkeys(("pull_secrets_namespace", "validation_namespace"), checks.dns_label),
+        "image_pull_secrets": checks.dns_name,
+        "image_registry": lambda text: registry_name(text).rstrip("/"),
+        "max_unavailable": checks.shape(r"[1-9]\d*|([1-9]\d?|100)%", "a count such as 2, or a percentage such as 10%"),
+        "start_before": _moment,
+    }
+
+    operator_delivery: str
+    kubeconfig: str
+    kube_context: str
+    image_registry: str
+    image_pull_secrets: list[str]
+    pull_secrets_namespace: str
+    cluster_timeout: int
+    max_unavailable: str
+    max_parallel: int
+    max_failures: int
+    start_before: str
+    accept_irreversible: bool
+    uninstall_confirm: bool
+    validation_namespace: str
+    bundle: str
+    # The variables that the user set, as opposed to defaults.
+    given: frozenset[str]
+
+    @property
+    def has_cluster(self) -> bool:
+        return self.operator_delivery != "none"
+
+
+@dataclass(frozen=True)
+class Settings(Section):
+    """What may differ from host to host."""
+
+    CHECKS: ClassVar[Json] = {
+        "node_labels": checks.label_values,
+        "packages_source": _source,
+        "work_dir": checks.node_folder,
+        "extra_os_packages": checks.shape(r"\w[\w.+:~=-]*", "a package name"),
+        "evict_selector": _selector,
+        "validation_image": checks.image_reference,
+        "validation_pull_secret": checks.dns_name,
+        "proxy": checks.shape(r"https?://[\w.:\[\]-]+/?", "a URL such as http://proxy.example.com:3128"),
+        "ca_file": read_certificates,
+    }
+
+    node_name: str
+    node_labels: dict[str, str]
+    driver_version: str
+    driver_min_version: str
+    driver_max_version: str
+    package_checksums: dict[str, str]
+    packages_source: str
+    packages_dir: str
+    work_dir: str
+    allow_secure_boot: bool
+    hold_kernel: bool
+    extra_os_packages: list[str]
+    install_timeout: int
+    evict_selector: str
+    stop_containers: bool
+    drain_timeout: int
+    reboot_timeout: int
+    slot_timeout: int
+    validation_image: str
+    validation_pull_secret: str
+    validation_tolerations: list[Json]
+    verify_timeout: int
+    mirror_host: str
+    proxy: str
+    no_proxy: list[str]
+    # The certificates in it.
+    ca_file: str
+    # From the bundle: its releases, and the package and sha256 of each system's OS packages.
+    bundled_releases: list[Json]
+    os_archives: dict[str, Json]
+    # What every section says that hosts must agree on.
+    fleet_values: Json
+
+    @classmethod
+    def derive(cls, values: Mapping[str, Any]) -> Json:
+        folder = values["packages_dir"]
+        if values["packages_source"] == "controller":
+            folder = checks.controller_path(folder or "packages")
+        elif values["packages_source"] == "node" and folder:
+            try:
+                checks.absolute_path(folder)
+            except InputError as error:
+                raise InputError(f"npu_packages_dir: {error}") from error
+        return {"packages_dir": folder, "bundled_releases": [], "os_archives": {}}
+
+    @cached_property
+    def fleet(self) -> FleetSettings:
+        return self.of(FleetSettings)
+
+    @property
+    def route(self) -> Json:
+        """How downloads reach the network, as `transport.through` takes it."""
+        return {"proxy": self.proxy, "no_proxy": self.no_proxy, "ca": self.ca_file}

@@ -1,0 +1,54 @@
+"""The one way that we wait: bounded, with progress, and with what was last seen in the failure."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
+
+from .errors import Failure, ProvisionError
+from .findings import Problem
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 5.0
+QUIET_SECONDS, HEARTBEAT_SECONDS = 3, 30
+
+
+@dataclass
+class Waiter:
+    say: Callable[[str], None]
+    clock: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], None] = time.sleep
+    now: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
+
+    def until(
+        self,
+        what: str,
+        look: Callable[[], list[Problem]],
+        timeout: float,
+        patience: Mapping[str, float] | None = None,
+        error: type[Failure] = Failure,
+    ) -> None:
+        """Look until there is no problem. `patience` gives up sooner on the codes that seldom pass by themselves."""
+        start = said_at = self.clock()
+        said = ""
+        since: dict[str, float] = {}
+        while problems := _tolerantly(look):
+            now = self.clock()
+            since = {problem.code: since.get(problem.code, now) for problem in problems}
+            hopeless = any(now - since.get(code, float("inf")) >= limit for code, limit in (patience or {}).items())
+            if hopeless or now - start >= timeout:
+                waited = f"after {now - start:.0f} s of waiting for {what}, " if now - start >= 1 else ""
+                raise error(*(replace(problem, found=waited + problem.found) for problem in problems))
+            if now - said_at >= (HEARTBEAT_SECONDS if problems[0].found == said else QUIET_SECONDS):
+                said, said_at = problems[0].found, now
+                self.say(f"waiting for {what} ({now - start:.0f} of {timeout:.0f} s): {said}")
+            self.sleep(min(max(FIRST_PAUSE, (now - start) / 10), LONGEST_PAUSE))
+
+
+def _tolerantly(look: Callable[[], list[Problem]]) -> list[Problem]:
+    try:
+        return look()
+    except ProvisionError as error:
+        if not error.temporary:
+            raise
+        return error.problems

@@ -1,0 +1,40 @@
+"""A host's cards: what the PCI bus shows, and what their driver says."""
+
+from dataclasses import dataclass, field
+
+from ..core.findings import Problem
+
+
+@dataclass(frozen=True)
+class Hardware:
+    chip: str
+    product: str
+    chip_count: int
+    resource: str
+    # The distinct class, vendor and device ids, of which NFD makes its labels.
+    pci_labels: list[dict[str, str]] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    # Functions that belong to virtual machines. They are not in chip_count.
+    passthrough: int = 0
+    virtual_function: bool = False
+
+
+@dataclass(frozen=True)
+class Chip:
+    npu_id: int
+    chip_id: int
+    health: str
+    memory_total_mb: int = 0
+    busy: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the loaded driver says of the cards."""
+
+    running: str = ""
+    firmwares: list[str] = field(default_factory=list)
+    chips: list[Chip] = field(default_factory=list)
+    error: Problem | None = None
+    # The tool failed only because somebody holds the cards.
+    in_use: bool = False

@@ -1,0 +1,126 @@
+"""One node's plan, the parts that it is made of, and how far it has come."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from ..config.run import Run
+from ..config.settings import FleetSettings
+from ..core.errors import Pending, ProvisionError
+from ..core.findings import Problem
+from ..core.steps import Phase, Plan, Step
+from ..core.typed import ByType
+from ..kube.cluster import Cluster
+from ..kube.nodes import Node
+from ..kube.records import Marks
+from ..releases.catalog import Release
+from .observation import Observation
+
+
+@dataclass(frozen=True)
+class Target:
+    """One host with a card, in its fleet."""
+
+    seen: Observation
+    node: Node | None
+    cluster: Cluster
+    run: Run
+    # What each vendor has settled for the whole fleet.
+    choices: ByType
+
+
+@dataclass(frozen=True)
+class Need:
+    release: Release
+    stage_dir: str = ""
+
+
+@dataclass(kw_only=True)
+class Part(Plan):
+    """One share of a node's plan, with the vendor packages that it rests on."""
+
+    # Its main step. That step's tag decides whether a run does this part.
+    about: type[Step]
+    needs: list[Need] = field(default_factory=list)
+    # The steps that put back what an upgrade replaces, and what nothing can put back.
+    undo: list[Step] = field(default_factory=list)
+    irreversible: list[str] = field(default_factory=list)
+
+
+@dataclass
+class NodePlan(Plan):
+    version: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    # What draws the vendor's pods, and so waits until the node is ready for them.
+    gate: Marks = field(default_factory=Marks)
+    # The steps to carry out if there is evidence against the new release, and what they come to.
+    rollback: list[Step] = field(default_factory=list)
+    rollback_version: str = ""
+    skipped: bool = False
+    # Work outside this run's tags remains, so no pod can prove the node.
+    unfinished: bool = False
+
+    @property
+    def needs_slot(self) -> bool:
+        return bool(self.during(Phase.DRAIN))
+
+    @property
+    def installs(self) -> bool:
+        return any(step.traits.needs_canary for step in self.during(Phase.CHANGE))
+
+    @property
+    def reboots(self) -> bool:
+        return any(step.traits.needs_reboot for step in self.during(Phase.CHANGE))
+
+
+class Verdict(StrEnum):
+    READY = auto()
+    # All is well as far as can be seen, but no card was free for a pod.
+    BUSY = auto()
+    REMOVED = auto()
+
+
+@dataclass
+class Progress:
+    """One host's plan, and how far it has come."""
+
+    host: str
+    plan: NodePlan
+    # Its Node, as it was when the plan was made.
+    node: Node | None = None
+    vendor: str = ""
+    problems: list[Problem] = field(default_factory=list)
+    pending: bool = False
+    rebooted: bool = False
+    # Why an upgrade is being, or was, rolled back.
+    undone_for: list[Problem] = field(default_factory=list)
+    verdict: Verdict | None = None
+    allocatable: int | None = None
+
+    @property
+    def node_name(self) -> str:
+        return self.node.name if self.node else ""
+
+    @property
+    def all_problems(self) -> list[Problem]:
+        return self.plan.problems + self.undone_for + self.problems
+
+    @property
+    def awaits_slot(self) -> bool:
+        return self.plan.needs_slot and not (self.problems or self.verdict)
+
+    def fail(self, error: ProvisionError) -> None:
+        self.problems += error.problems
+        self.pending = isinstance(error, Pending)
+
+
+def check_consent(plan: Plan, irreversible: list[str], settings: FleetSettings) -> None:
+    for reason in irreversible:
+        if settings.accept_irreversible:
+            plan.notes.append(f"cannot be undone: {reason}")
+        else:
+            plan.block(
+                "irreversible",
+                f"a step cannot be undone, as {reason}",
+                "your consent",
+                "set npu_accept_irreversible=true",
+            )

@@ -1,0 +1,167 @@
+"""What the shared flow asks of a vendor. Each is one folder in `vendors/`, and one of that name in `module_utils/`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..config.settings import Settings
+from ..core.findings import Problem
+from ..core.names import Json
+from ..core.steps import Step
+from ..core.typed import ByType
+from ..kube.nodes import Node
+from ..kube.records import Marks
+from ..releases.catalog import Catalog
+from .extension import Extension
+from .facts import Facts, PciFunction
+from .fleet import Fleet
+from .hardware import Chip, Hardware, Reading
+from .node_plan import NodePlan, Part, Target
+from .observation import Observation
+from .work import Work
+
+
+@dataclass(frozen=True)
+class Questions:
+    """What to look for on a host, beside the facts that every vendor needs."""
+
+    commands: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    disks: tuple[str, ...] = ()
+    stage_dirs: tuple[str, ...] = ()
+    accounts: tuple[str, ...] = ()
+    # For its own code on the node.
+    options: Json = field(default_factory=dict)
+
+
+class Prover(StrEnum):
+    """What uses the cards to prove them."""
+
+    NOTHING = ""
+    POD = "pod"
+    CONTAINER = "container"
+
+
+class Vendor(Extension, ABC):
+    name: str
+    # As VENDOR:DEVICE, in lower-case hex.
+    pci_ids: tuple[str, ...]
+    # The program that reads the cards, and the shell script by which a validation pod runs it.
+    tool: str
+    script: str
+    # What an install consists of.
+    parts: tuple[str, ...] = ("driver",)
+    # The key of its device plugin among its components.
+    plugin: str
+    # The start of the resources that its plugin offers, and of all those by which a pod gets a card.
+    resource_prefix: str
+    card_resources: tuple[str, ...]
+
+    # Observing
+
+    @abstractmethod
+    def detect(self, pci: list[PciFunction], dmi_product: str) -> Hardware | None: ...
+
+    def unsupported(self, pci: list[PciFunction]) -> list[str]:
+        """The names of its cards on this host that we know and cannot provision."""
+        return []
+
+    @abstractmethod
+    def questions(self, settings: Settings) -> Questions: ...
+
+    @abstractmethod
+    def read_own_facts(self, raw: Json) -> object:
+        """Its value for Observation.own."""
+
+    @abstractmethod
+    def read_cards(self, facts: Facts, own: ByType) -> Reading: ...
+
+    def settings_for(self, settings: Settings) -> Settings:
+        """For a vendor whose own variables stand in for shared ones."""
+        return settings
+
+    @abstractmethod
+    def catalog(self, settings: Settings, facts: Facts, cards: Hardware) -> Catalog: ...
+
+    def allocatable(self, seen: Observation) -> dict[str, int]:
+        """Every resource that the Node must offer, the main one first."""
+        return {seen.cards.resource: seen.cards.chip_count}
+
+    def attracts_pods(self, node: Node) -> bool:
+        """Its operator's pods would start on this Node, although we have not labelled it."""
+        return False
+
+    def in_own_rollout(self, node: Node) -> bool:
+        """Its operator has taken the Node out of service, and will bring it back."""
+        return False
+
+    # Planning
+
+    def choose(
+        self, fleet: Fleet, notes: list[str], try_plan: Callable[[object], dict[str, NodePlan]]
+    ) -> object | None:
+        """Its value for Target.choices. `try_plan` plans its hosts with such a value."""
+        return None
+
+    @abstractmethod
+    def wanted_version(self, target: Target) -> str:
+        """The driver that this node is to run when we are done."""
+
+    @abstractmethod
+    def plan_parts(self, target: Target) -> list[Part]:
+        """In the order in which their steps are carried out."""
+
+    @abstractmethod
+    def plan_removal(self, target: Target) -> list[Step]:
+        """The steps that need the node drained, in their order."""
+
+    def install_options(self, seen: Observation) -> Json:
+        """For its installer on the node."""
+        return {}
+
+    def marks(self, target: Target, notes: list[str]) -> tuple[dict[str, str], Marks]:
+        """The labels that are safe at once, and the gate: what draws its pods to the Node."""
+        return {}, Marks()
+
+    def open_gate(self, seen: Observation, node: Node) -> Marks:
+        """What draws its pods to this Node now."""
+        return Marks()
+
+    @abstractmethod
+    def prover(self, target: Target) -> Prover: ...
+
+    # Verifying
+
+    def pod_placement(self, work: Work) -> dict[str, str]:
+        """Further fields of the validation pod's spec."""
+        return {}
+
+    def pod_requests(self, work: Work, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
+        """What each validation pod asks for; nothing if no card is free."""
+        return [{key: 1} for key, amount in free.items() if amount > 0]
+
+    @abstractmethod
+    def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]: ...
+
+    def prove_in_container(self, work: Work) -> bool:
+        """For a vendor whose prover can be a container. False if no card is free."""
+        raise NotImplementedError
+
+    def why_no_plugin(self, work: Work) -> Problem | None:
+        return None
+
+    # Words
+
+    def release_advice(self, kind: str) -> str:
+        return f"choose a known {kind} version"
+
+    def health_command(self, chip: Chip) -> str:
+        return self.tool
+
+    def node_summary(self, seen: Observation) -> Json:
+        """Further keys for the host's row in set_stats."""
+        return {}
+
+    def fleet_summary(self, choices: ByType) -> Json:
+        return {}

@@ -1,0 +1,123 @@
+"""Plain JSON calls to the API server, which ride out its passing faults."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import cast
+
+from ..core.errors import ProvisionError
+from ..core.findings import Problem
+from ..core.names import Json
+
+PAGE = 500
+CONFLICT_TRIES = 20
+# About half a minute in all, which outlasts a restart or a change of etcd's leader.
+PAUSES = (0.2, 0.5, 1, 2, 4, 8, 8, 8)
+# The API server records it with each field that we write, so we can tell our cordon from somebody else's.
+FIELD_MANAGER = "npuops.provision"
+
+# Method, path, query and body in; status and content out. Status 0 means that there was no answer.
+type Send = Callable[[str, str, Mapping[str, str | int], Json | None], tuple[int, Json | str]]
+
+
+class KubeError(ProvisionError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+    @property
+    def temporary(self) -> bool:
+        return _is_temporary(self.status)
+
+    @property
+    def problems(self) -> list[Problem]:
+        if self.status == 403:
+            return [
+                Problem("rights", str(self), "that right", "grant it, or use a cluster administrator's credentials")
+            ]
+        fix = "check the API server, and npu_kubeconfig or the K8S_AUTH_* variables"
+        fix += "; with no Kubernetes, set npu_operator_delivery=none"
+        return [Problem("cluster-access", str(self), "a cluster that answers us", fix)]
+
+
+def _is_temporary(status: int) -> bool:
+    return status in (0, 429) or status >= 500
+
+
+@dataclass(frozen=True)
+class Kube:
+    send: Send
+    sleep: Callable[[float], None] = time.sleep
+    pauses: tuple[float, ...] = PAUSES
+
+    def once(self) -> Kube:
+        """For a request that must not be repeated, or whose refusal is an answer."""
+        return replace(self, pauses=())
+
+    def request(self, method: str, path: str, body: Json | None = None, **query: str | int) -> Json | str:
+        """A write whose answer was lost is sent again, so its caller must expect a conflict with itself."""
+        if method in ("POST", "PUT", "PATCH"):
+            query["fieldManager"] = FIELD_MANAGER
+        for pause in (*self.pauses, None):
+            status, content = self.send(method, path, query, body)
+            starting = status == 403 and self._is_starting()
+            if status == 403 and not starting:
+                # It may have become ready between its two answers.
+                status, content = self.send(method, path, query, body)
+            if pause is None or not (starting or _is_temporary(status)):
+                break
+            self.sleep(pause)
+        if not 200 <= status < 400:
+            message = (content.get("message", "") if isinstance(content, dict) else content).strip()
+            raise KubeError(status, f"{method} {path}: {message} (HTTP {status})" if status else message)
+        return content
+
+    def _is_starting(self) -> bool:
+        """A starting server refuses everything until it has read its RBAC rules. Only a ready one means it."""
+        return self.send("GET", "/readyz", {}, None)[0] != 200
+
+    def get(self, path: str, **query: str | int) -> Json:
+        """The object; empty if it, or its kind, does not exist."""
+        try:
+            return cast("Json", self.request("GET", path, None, **query))
+        except KubeError as error:
+            if error.status == 404:
+                return {}
+            raise
+
+    def items(self, path: str, **query: str | int) -> list[Json]:
+        return list(self.stream(path, **query))
+
+    def stream(self, path: str, **query: str | int) -> Iterator[Json]:
+        token = ""
+        while True:
+            page = self.get(path, limit=PAGE, **query, **({"continue": token} if token else {}))
+            yield from page.get("items") or []
+            token = page.get("metadata", {}).get("continue", "")
+            if not token:
+                return
+
+    def create(self, path: str, body: Json) -> Json:
+        return cast("Json", self.request("POST", path, body))
+
+    def patch(self, path: str, body: Json) -> Json:
+        return cast("Json", self.request("PATCH", path, body))
+
+    def delete(self, path: str, **preconditions: str) -> None:
+        """An object that is gone, or is no longer the one that the preconditions name, is no error."""
+        try:
+            self.request("DELETE", path, {"preconditions": preconditions} if preconditions else None)
+        except KubeError as error:
+            if error.status not in (404, 409):
+                raise
+
+
+def retry_conflicts[Result](change: Callable[[], Result]) -> Result:
+    """Repeat a read-and-write that another writer got ahead of."""
+    for __ in range(CONFLICT_TRIES):
+        try:
+            return change()
+        except KubeError as error:
+            if error.status != 409:
+                raise
+    return change()

@@ -1,0 +1,78 @@
+"""Gives the components' pods the user's pull secrets. No vendor's chart or form has a documented key for them."""
+
+from ..config.settings import FleetSettings
+from ..core.names import OURS, Json, is_ours
+from .client import Kube, KubeError
+from .cluster import Reference
+from .pods import Pod, delete_pod
+from .workloads import Workload, pods_of
+
+
+def copy_to(kube: Kube, settings: FleetSettings, namespace: str) -> bool:
+    changed = False
+    for name in settings.image_pull_secrets:
+        source = kube.get(f"/api/v1/namespaces/{settings.pull_secrets_namespace}/secrets/{name}")
+        path = f"/api/v1/namespaces/{namespace}/secrets"
+        present = kube.get(f"{path}/{name}")
+        if source and not present:
+            changed |= _create(
+                kube, path, {"metadata": {"name": name, "labels": OURS}, "type": source["type"], "data": source["data"]}
+            )
+        elif source and is_ours(present["metadata"].get("labels", {})) and present["data"] != source["data"]:
+            changed = bool(kube.patch(f"{path}/{name}", {"data": source["data"]}))
+    return changed
+
+
+def _create(kube: Kube, path: str, secret: Json) -> bool:
+    try:
+        return bool(kube.create(path, secret))
+    except KubeError as error:
+        # Another node's task was quicker.
+        if error.status != 409:
+            raise
+        return False
+
+
+def share(kube: Kube, settings: FleetSettings, workloads: list[Workload]) -> bool:
+    """Called while we wait, as an operator makes its workloads only when a node is ready for them."""
+    changed = False
+    for namespace in {item.namespace for item in workloads}:
+        here = [item for item in workloads if item.namespace == namespace]
+        changed |= copy_to(kube, settings, namespace)
+        # NFD's chart takes the secrets as a value.
+        for account in {item.service_account for item in here if item.component != "nfd"}:
+            path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}"
+            changed |= _attach(kube, path, settings.image_pull_secrets)
+        # A pod takes its account's secrets when it is made, so one that came first and cannot start is made again.
+        waiting = kube.items(f"/api/v1/namespaces/{namespace}/pods", fieldSelector="status.phase=Pending")
+        for pod in pods_of(here, map(Pod.of, waiting)):
+            if not pod.has_pull_secrets:
+                delete_pod(kube, pod)
+    return changed
+
+
+def missing(kube: Kube, settings: FleetSettings) -> list[str]:
+    path = f"/api/v1/namespaces/{settings.pull_secrets_namespace}/secrets"
+    return [name for name in settings.image_pull_secrets if _is_absent(kube, f"{path}/{name}")]
+
+
+def copies(kube: Kube) -> list[Reference]:
+    selector = ",".join(map("=".join, OURS.items()))
+    return [Reference.of("v1", "Secret", item) for item in kube.stream("/api/v1/secrets", labelSelector=selector)]
+
+
+def _is_absent(kube: Kube, path: str) -> bool:
+    """A report's credentials may not read it, which says nothing against it."""
+    try:
+        return not kube.get(path)
+    except KubeError as error:
+        if error.status != 403:
+            raise
+        return False
+
+
+def _attach(kube: Kube, path: str, names: list[str]) -> bool:
+    account = kube.get(path)
+    present = account.get("imagePullSecrets", [])
+    absent = [{"name": name} for name in names if {"name": name} not in present]
+    return bool(account and absent and kube.patch(path, {"imagePullSecrets": present + absent}))

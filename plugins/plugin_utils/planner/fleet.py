@@ -1,0 +1,102 @@
+"""Turns what was observed and what is wanted into every node's plan and the cluster's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from ..config.run import Run
+from ..config.settings import FleetSettings
+from ..core.findings import Problem, listing
+from ..core.typed import ByType
+from ..host.extension import Extension
+from ..host.fleet import Fleet, FleetPlan
+from ..host.node_plan import NodePlan, Target
+from ..host.observation import Host, Observation, Unobserved
+from ..host.vendor import Vendor
+from ..kube.cluster import Cluster
+from ..kube.nodes import Node
+from . import identity, rollout, uninstall
+from .node import plan_target
+
+CLUSTER_BLOCKED = Problem("cluster", "the cluster did not pass preflight", "it to pass", "see the cluster's blockers")
+
+
+def fleet_settings(hosts: Sequence[Host]) -> tuple[FleetSettings, list[Problem]]:
+    """Hosts without a card have no say, as they are often outside the group that holds our variables."""
+    first, *others = [host for host in hosts if isinstance(host, Observation)] or hosts
+    values = first.settings.fleet_values
+    for other in (other for other in others if other.settings.fleet_values != values):
+        differing = [name for name, value in values.items() if other.settings.fleet_values.get(name) != value]
+        found = f"{first.host} and {other.host} differ in {listing(differing)}"
+        fix = "set it once, in group_vars/all"
+        return first.settings.fleet, [Problem("settings-differ", found, "one value for the cluster", fix)]
+    return first.settings.fleet, []
+
+
+def plan_fleet(
+    hosts: Sequence[Host],
+    unobserved: list[Unobserved],
+    cluster: Cluster,
+    run: Run,
+    extensions: Sequence[Extension],
+    problems: Sequence[Problem] = (),
+) -> FleetPlan:
+    """`problems` are those of reading the cluster, and of the rights that a draft of this plan needs."""
+    settings, disagreements = fleet_settings(hosts)
+    vendors = [item for item in extensions if isinstance(item, Vendor)]
+    matches = identity.match(hosts, cluster.nodes) if cluster.was_read else {}
+    fleet = Fleet(
+        settings, cluster, run, [host for host in hosts if isinstance(host, Observation)], matches, unobserved
+    )
+    result = FleetPlan(node_names={host: match.name for host, match in matches.items() if isinstance(match, Node)})
+    result.cluster.problems += [*problems, *disagreements]
+    for vendor in vendors:
+        chosen = vendor.choose(fleet, [] if problems else result.cluster.notes, partial(_try_plan, fleet, vendor))
+        result.choices = result.choices.with_value(chosen)
+    result.nodes = _plan_nodes(fleet, result.choices)
+    if run.uninstalling and not settings.uninstall_confirm and not run.check_mode:
+        fix = "see the plan with --check, then set npu_uninstall_confirm=true"
+        result.cluster.block("unconfirmed", "no confirmation", "yours, to remove drivers", fix)
+    rollout.plan_rollout(fleet, result, vendors)
+    if cluster.was_read and run.tags:
+        _plan_cluster(fleet, result, extensions)
+    if result.cluster.problems:
+        for plan in result.nodes.values():
+            plan.problems.append(CLUSTER_BLOCKED)
+    rollout.plan_order(fleet, result)
+    for host in (host for host in hosts if not isinstance(host, Observation)):
+        names = [name for vendor in vendors for name in vendor.unsupported(host.facts.pci)]
+        result.nodes[host.host] = NodePlan(notes=[f"{name} is not supported, and is left alone" for name in names])
+    result.nodes |= {host.host: NodePlan(problems=[host.problem]) for host in unobserved}
+    return result
+
+
+def _try_plan(fleet: Fleet, vendor: Vendor, choices: object) -> dict[str, NodePlan]:
+    return _plan_nodes(replace(fleet, hosts=fleet.of_vendor(vendor.name), run=Run()), ByType((choices,)))
+
+
+def _plan_nodes(fleet: Fleet, choices: ByType) -> dict[str, NodePlan]:
+    plans = {}
+    for host in fleet.hosts:
+        match = fleet.matches.get(host.host)
+        if isinstance(match, Problem):
+            plans[host.host] = NodePlan(problems=[match])
+        elif fleet.settings.has_cluster and not match:
+            plans[host.host] = NodePlan()
+        else:
+            plans[host.host] = plan_target(Target(host, match, fleet.cluster, fleet.run, choices))
+    return plans
+
+
+def _plan_cluster(fleet: Fleet, result: FleetPlan, extensions: Sequence[Extension]) -> None:
+    plan = result.cluster
+    plan.problems += [problem for extension in extensions for problem in extension.check_cluster(fleet, result)]
+    if plan.problems:
+        return
+    if fleet.run.uninstalling:
+        plan.merge(uninstall.plan_cluster(fleet, result, extensions))
+        return
+    for extension in extensions:
+        if not isinstance(extension, Vendor) or fleet.run.only_vendor in ("", extension.name):
+            extension.plan_cluster(fleet, result)
+    plan.steps.sort(key=lambda step: step.traits.phase)

@@ -1,0 +1,128 @@
+"""Joins a vendor's parts into one node's plan."""
+
+from ..core.errors import InputError
+from ..core.findings import Problem, listing
+from ..core.steps import Phase, Plan, Step, Tag, Undo
+from ..host import health, proof
+from ..host.driver_status import DriverState
+from ..host.node_plan import NodePlan, Target, check_consent
+from ..host.vendor import Prover
+from ..kube.labels import labels_to_set
+from ..kube.nodes import SKIP_LABEL
+from ..kube.records import Marks
+from ..steps import packages
+from ..steps.drain import TakeSlot, plan_drain
+from ..steps.driver import InstallDriver
+from ..steps.labelling import LabelNode, ThroughGate, identifying
+from ..steps.reboot import Reboot
+from ..steps.verify import Verify
+from . import uninstall
+
+
+def plan_target(target: Target) -> NodePlan:
+    """Whatever is wrong with one host blocks that host alone."""
+    node, run = target.node, target.run
+    if node and node.skipped:
+        return NodePlan(notes=[f"its Node has the label {SKIP_LABEL}=true"], skipped=True)
+    if node and node.damaged:
+        return NodePlan(problems=list(node.damaged.values()))
+    if not run.tags or run.only_vendor not in ("", target.seen.vendor.name):
+        return NodePlan()
+    try:
+        result = uninstall.plan_node(target) if run.uninstalling else _plan_node(target)
+    except InputError as error:
+        # The variables have been checked by now, so the value came from the host.
+        found = f"this host reports a value that we cannot read: {str(error).rstrip('.')}"
+        fix = "check its driver's version files, and the records in /var/lib/npuops"
+        return NodePlan(problems=[Problem("unreadable", found, "one that we can", fix)])
+    result.steps.sort(key=lambda step: step.traits.phase)
+    return result
+
+
+def _plan_node(target: Target) -> NodePlan:
+    seen, tags = target.seen, target.run.tags
+    result, parts = NodePlan(version=seen.vendor.wanted_version(target)), seen.vendor.plan_parts(target)
+    chosen = [part for part in parts if part.about.traits.tag in tags]
+    if tags == {Tag.PACKAGES}:
+        # No other part is chosen that could say that its package is unknown.
+        result.problems += [item for part in parts for item in part.problems if item.code == "unknown-version"]
+    result.merge(
+        packages.plan(seen, [need for part in (parts if Tag.PACKAGES in tags else chosen) for need in part.needs])
+    )
+    for part in chosen:
+        result.merge(part)
+        check_consent(result, part.irreversible, seen.settings.fleet)
+    undo = [step for part in chosen for step in part.undo]
+    _check_health(target, result, [step for part in parts for step in part.steps], undo)
+    if seen.driver.absent and not any(step.traits.needs_canary for step in result.steps):
+        result.steps = [step for step in result.steps if not isinstance(step, Reboot)]
+    left_undone = any(step.traits.phase is Phase.CHANGE for part in parts if part not in chosen for step in part.steps)
+    result.unfinished = left_undone and not target.run.verify_only
+    plan_drain(target, result)
+    _plan_labels(target, result, left_undone)
+    _plan_verification(target, result)
+    _plan_rollback(result, undo)
+    return result
+
+
+def _check_health(target: Target, result: NodePlan, all_steps: list[Step], undo: list[Step]) -> None:
+    seen, node = target.seen, target.node
+    if target.run.verify_only or not any(step.traits.needs_reboot for step in all_steps):
+        # An interrupted upgrade that turned out badly is not blocked. It fails its verification, and is undone.
+        if not any(step.traits.needs_canary for step in undo):
+            result.problems += health.problems(seen, result.version)
+            result.notes += health.warnings(seen)
+        if node and (outside := [holder for holder in seen.facts.driver.holders if not holder.in_pod]):
+            result.notes.append(f"cards are held outside Kubernetes by {listing(outside)}")
+    elif (
+        target.run.upgrading
+        and seen.driver.state is DriverState.WORKING
+        and not (node and node.claim and node.claim.touched)
+    ):
+        # A node that is ill already would pass for a bad release, and could not be rolled back to health.
+        result.problems += health.problems(seen, "")
+
+
+def _plan_labels(target: Target, result: NodePlan, left_undone: bool) -> None:
+    node, tags, notes = target.node, target.run.tags, list[str]()
+    if not node:
+        return
+    own, gate = target.seen.vendor.marks(target, notes)
+    rule_possible = "NodeFeatureRule" in target.cluster.apis or Tag.OPERATOR in tags or not gate.devices
+    if result.has(ThroughGate) or (Tag.LABELS in tags and rule_possible and not left_undone):
+        result.gate = gate
+    if Tag.LABELS in tags:
+        wanted = identifying(target.seen.cards) | own
+        result.labels = labels_to_set(node, wanted, notes, target.seen.settings.node_labels)
+        result.notes += notes
+    if result.labels or result.gate:
+        result.add(LabelNode(f"label it {Marks(result.labels) | result.gate}"))
+
+
+def _plan_verification(target: Target, result: NodePlan) -> None:
+    seen, node, run = target.seen, target.node, target.run
+    if Tag.VERIFY not in run.tags and not result.has(TakeSlot):
+        return
+    prover = Prover.NOTHING if result.unfinished else seen.vendor.prover(target)
+    if prover is Prover.POD:
+        for reason in seen.facts.driver.untrusted_paths:
+            needed = (
+                "the driver's libraries under folders that only root can write, or the device plugin will not start"
+            )
+            result.block("driver-path", reason, needed, "correct its owner and mode")
+    settled = not prover or (proof.holds(seen, node) and not (node and proof.offers_wrongly(seen, node)))
+    if run.verify_only or result.has(TakeSlot) or not settled:
+        summary = f"verify with {seen.vendor.tool}" + (f" and a {prover}" if prover else "")
+        result.add(Verify(summary, prover, read_only=run.verify_only))
+
+
+def _plan_rollback(result: NodePlan, undo: list[Step]) -> None:
+    if not undo or not result.has(TakeSlot):
+        return
+    result.notes.append(f"if it fails: {', and '.join(step.summary for step in undo)}")
+    back = Plan([*undo, *(step for step in result.steps if step.traits.undo is Undo.REPEAT)])
+    if any(step.traits.needs_reboot for step in undo) and not back.has(Reboot):
+        back.steps.insert(len(undo), Reboot("reboot if the install asks for it"))
+    result.rollback = sorted(back.steps, key=lambda step: step.traits.phase)
+    driver = back.find(InstallDriver)
+    result.rollback_version = driver.version if driver else result.version

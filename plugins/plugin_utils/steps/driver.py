@@ -1,0 +1,203 @@
+"""The driver and firmware that we install on a host: which release, and the way back."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from ...module_utils.system import drivers
+from ..core import versions
+from ..core.errors import InputError
+from ..core.steps import Phase, Plan, Tag, Traits, Undo
+from ..host import proof
+from ..host.driver_status import DriverState
+from ..host.facts import Replaced
+from ..host.link import blaming_the_release
+from ..host.node_plan import Need, Part, Target
+from ..host.observation import Observation
+from ..host.work import NodeStep, Work
+from ..releases.catalog import Release
+
+INSTALL_PATH_MB = 300
+# For unpacking the packages, on top of each part's own time.
+UNPACK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class InstallDriver(NodeStep):
+    name = "driver"
+    traits = Traits(
+        phase=Phase.CHANGE,
+        needs_idle_cards=True,
+        needs_canary=True,
+        needs_reboot=True,
+        undo=Undo.PUT_BACK,
+        tag=Tag.DRIVER,
+        rights=(),
+    )
+
+    version: str
+    parts: list[str]
+    packages: list[dict[str, str]]
+    # What an upgrade replaces. The node keeps it on record, for a later run's rollback.
+    replaces: Replaced | None
+    # Install the driver although that version is installed.
+    repair: bool
+
+    @property
+    def flashes(self) -> bool:
+        return "firmware" in self.parts
+
+    def apply(self, work: Work) -> None:
+        seen, timeout = work.seen, work.seen.settings.install_timeout
+        call = partial(
+            drivers.install,
+            vendor=seen.vendor.name,
+            version=self.version,
+            parts=self.parts,
+            packages=self.packages,
+            replaces=asdict(self.replaces) if self.replaces else {},
+            repair=self.repair,
+            options=seen.vendor.install_options(seen),
+            work_dir=seen.settings.work_dir,
+            timeout=timeout,
+            observe=work.facts_request,
+        )
+        work.outdated = work.changed = True
+        with blaming_the_release():
+            raw = work.link.run_job(call, timeout * len(self.parts) + UNPACK_SECONDS, "the installer")
+        work.observe(raw)
+
+
+def select(seen: Observation, plan: Plan, version: str, kind: str = "driver") -> Release | None:
+    try:
+        return seen.catalog.select(seen.cards.chip, seen.facts.arch, version or None, kind)
+    except InputError as error:
+        fix = "choose one that it has, or add it" if seen.settings.fleet.bundle else seen.vendor.release_advice(kind)
+        plan.block("unknown-version", str(error).rstrip("."), f"a known {kind} release", fix)
+        return None
+
+
+def wanted_version(target: Target) -> str:
+    seen = target.seen
+    asked, unfinished = seen.settings.driver_version, seen.facts.driver.unfinished
+    if not (asked and (target.run.upgrading or seen.driver.absent)):
+        if unfinished:
+            return unfinished.version
+        if not seen.driver.absent:
+            return seen.driver.installed or seen.driver.running
+    return known_as(seen, asked)
+
+
+def known_as(seen: Observation, asked: str) -> str:
+    """The catalog's version for what was asked, or its default."""
+    release = seen.catalog.find(seen.cards.chip, seen.facts.arch, asked or None)
+    return release.version if release else asked
+
+
+def plan_driver(target: Target, version: str) -> Part:
+    part, seen = Part(about=InstallDriver), target.seen
+    status, unfinished = seen.driver, seen.facts.driver.unfinished
+    previous = _previous(target, version)
+    going_back = bool(previous and versions.same(previous.version, version))
+    replaces = None if going_back else previous
+    # The cards may hold the firmware of a release whose driver never came.
+    flashed = seen.facts.driver.history.flashed if seen.facts.driver.history else None
+    if unfinished and versions.same(unfinished.version, version):
+        _install(seen, part, "finish installing", version, list(unfinished.remaining))
+    elif going_back and (unfinished or flashed != version or not versions.same(status.installed, version)):
+        _install(seen, part, "put back", version, ["driver", "firmware"])
+    elif status.absent:
+        _install(seen, part, "install", version, ["driver", "firmware"], replaces)
+    elif unfinished or not versions.same(status.installed or status.running, version):
+        # The vendors' order is firmware first, which takes a driver that works.
+        parts = ["firmware", "driver"] if status.chips else ["driver", "firmware"]
+        _install(seen, part, f"replace {status.installed} with", version, parts, replaces)
+    elif status.state is DriverState.NOT_LOADED:
+        _install(seen, part, f"repair, for kernel {seen.facts.kernel.running}, the", version, ["driver"], repair=True)
+    if replaces:
+        _plan_way_back(seen, part, replaces)
+    check_driver(target, part, version)
+    return part
+
+
+def _previous(target: Target, version: str) -> Replaced | None:
+    """The release that worked last: that which an interrupted upgrade replaced, or else the installed one."""
+    seen, node = target.seen, target.node
+    if not target.run.upgrading:
+        return None
+    status, history, last_proof = seen.driver, seen.facts.driver.history, proof.last(seen, node)
+    recorded = history.previous if history else None
+    in_maintenance = node and node.claim and node.claim.touched
+    if recorded and (seen.facts.driver.unfinished or status.state is DriverState.REBOOT_PENDING or in_maintenance):
+        verified_since = last_proof and versions.same(last_proof.driver, recorded.replaced_by)
+        if not verified_since:
+            return recorded
+    if status.installed and not versions.same(status.installed, version):
+        return Replaced(status.installed, status.firmware)
+    return None
+
+
+def _plan_way_back(seen: Observation, part: Part, previous: Replaced) -> None:
+    version, firmware = previous.version, previous.firmware
+    release = seen.catalog.find(seen.cards.chip, seen.facts.arch, version)
+    if not release or release.version != version:
+        part.irreversible.append(f"no package is known for the running driver {version}; add it to the inventory")
+        return
+    back = Part(about=InstallDriver)
+    restores = _install(seen, back, "put back", version, ["driver", "firmware"]).flashes
+    part.needs += back.needs
+    part.undo += back.steps
+    forward = part.find(InstallDriver)
+    if forward and forward.flashes and not (restores and versions.same(release.firmware, firmware)):
+        part.irreversible.append(
+            f"the cards run firmware {firmware or 'of unknown version'}, which release {version} is not known to hold"
+        )
+
+
+def _install(
+    seen: Observation,
+    part: Part,
+    action: str,
+    version: str,
+    parts: list[str],
+    replaces: Replaced | None = None,
+    repair: bool = False,
+) -> InstallDriver:
+    release = select(seen, part, version)
+    releases = [release] if release else []
+    parts = [name for name in parts if name in seen.vendor.parts]
+    if "firmware" in parts and seen.facts.virtual:
+        parts = ["driver"]
+        part.notes.append("this is a virtual machine, so firmware is left to its host")
+    # A bare installer holds the driver alone.
+    if "firmware" in parts and release and release.package.endswith(".run"):
+        if firmware := seen.catalog.find(seen.cards.chip, seen.facts.arch, version, "firmware"):
+            releases.append(firmware)
+        else:
+            parts = ["driver"]
+            part.notes.append(f"npu_releases has no entry of kind firmware for {version}, so firmware stays")
+    part.needs += map(Need, releases)
+    packages = [{"package": item.package, "sha256": item.sha256} for item in releases]
+    step = InstallDriver(f"{action} {' then '.join(parts)} {version}", version, parts, packages, replaces, repair)
+    part.add(step)
+    path = seen.vendor.install_options(seen).get("install_path", seen.facts.driver.root)
+    if (free := seen.facts.disks[path].free_mb) <= INSTALL_PATH_MB:
+        part.block("disk-space", f"{free} MB free for {path}", f"over {INSTALL_PATH_MB} MB", "free some space")
+    return step
+
+
+def check_driver(target: Target, part: Part, version: str) -> None:
+    """What holds for a driver, whoever installs it."""
+    seen, settings = target.seen, target.seen.settings
+    asked = settings.driver_version
+    release = select(seen, part, asked) if asked and version and not versions.same(asked, version) else None
+    if release and release.version != version:
+        part.notes.append(f"driver {version} stays; upgrade.yml would move it to {release.version}")
+    if part.steps and seen.facts.secure_boot and not settings.allow_secure_boot:
+        fix = "turn it off, or have DKMS sign modules with an enrolled key and set npu_allow_secure_boot=true"
+        part.block("secure-boot", "Secure Boot is on", "a kernel that loads the vendor's unsigned modules", fix)
+    least, most = settings.driver_min_version, settings.driver_max_version
+    if version and not versions.sort_key(least or version) <= versions.sort_key(version) <= versions.sort_key(
+        most or version
+    ):
+        fix = "choose a driver in that range, or change npu_driver_min_version and npu_driver_max_version"
+        part.block("driver-range", f"driver {version}", f"from {least or 'any'} to {most or 'any'}", fix)

@@ -1,0 +1,150 @@
+"""Vendor packages: where each comes from, what preflight found there, and the step that brings it to the node."""
+
+import posixpath
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from urllib.parse import quote
+
+from ...module_utils.base.records import STATE_DIR
+from ...module_utils.system import package_store
+from ..config.settings import Settings
+from ..core.findings import listing
+from ..core.steps import Phase, Plan, Tag, harmless
+from ..host.link import DOWNLOAD_SECONDS
+from ..host.node_plan import Need
+from ..host.observation import Observation, Probe
+from ..host.work import NodeStep, Work
+from ..releases.architectures import package_arch
+from ..releases.catalog import Release
+
+CACHE = str(STATE_DIR)
+# Where the vendors' guides have packages put by hand.
+DRIVER_STAGE = "/tmp/driver_pkg"
+# Room for a zip, its inner zip, the installers and what they unpack. Real packages are about 120 MB.
+CACHE_MB, STAGE_MB, WORK_MB = 512, 256, 1024
+
+
+@dataclass(frozen=True)
+class Delivery:
+    package: str
+    sha256: str
+    # Where an operator's pods want a copy; empty if none do.
+    stage_dir: str
+    # url, controller, node or cache
+    kind: str
+    source: str
+
+
+@dataclass(frozen=True)
+class StagePackages(NodeStep):
+    name = "packages"
+    traits = harmless(Phase.PREPARE, Tag.PACKAGES, rights=())
+
+    packages: list[Delivery]
+
+    def apply(self, work: Work) -> None:
+        push = work.link.transport.push
+        here = [
+            replace(item, source=push(item.source)) if item.kind == "controller" else item for item in self.packages
+        ]
+        call = partial(package_store.store_all, packages=list(map(asdict, here)), route=work.seen.settings.route)
+        work.change(call, DOWNLOAD_SECONDS, "package")
+
+
+def place_of(settings: Settings, release: Release) -> tuple[str, str]:
+    """The kind of source (url, controller or node) and the package's place in it."""
+    source, folder = settings.packages_source, settings.packages_dir
+    if source == "online":
+        return "url", release.url
+    if source == "controller":
+        return source, posixpath.join(folder, release.package)
+    if source == "node":
+        return source, posixpath.join(folder or DRIVER_STAGE, release.package)
+    return "url", f"{source}/{quote(release.package)}"
+
+
+def plan(seen: Observation, needs: list[Need]) -> Plan:
+    result, items, packages = Plan(), [], seen.facts.packages
+    for need in dict.fromkeys(needs):
+        release = need.release
+        cached = packages.cached.get(release.package) == release.sha256
+        kind, source = place_of(seen.settings, release)
+        staged = _check_stage(seen, need, result) if need.stage_dir else True
+        if need.stage_dir and packages.staged[need.stage_dir].files.get(release.package) == release.sha256:
+            # Somebody followed the vendor's guide by hand; no download is needed.
+            kind, source = "node", f"{need.stage_dir}/{release.package}"
+        if cached or seen.sources.get(source, Probe()).kept:
+            kind, source = "cache", ""
+        elif not _check_source(seen, release, source, result):
+            continue
+        if kind != "cache" or not staged:
+            items.append(Delivery(release.package, release.sha256, need.stage_dir, kind, source))
+    if items:
+        described = (item.package + (f" in {item.stage_dir}" if item.stage_dir else "") for item in items)
+        result.add(StagePackages(f"stage {listing(described)}", items))
+    _check_disks(seen, needs, items, result)
+    return result
+
+
+def _check_stage(seen: Observation, need: Need, result: Plan) -> bool:
+    folder, name = seen.facts.packages.staged[need.stage_dir], need.release.package
+    if folder.untrusted:
+        needed = "a folder that only root can write, as root runs what is in it"
+        result.block("untrusted-folder", folder.untrusted, needed, f"check who made {need.stage_dir}, and remove it")
+    others = [other for other in folder.files if other != name and other not in folder.ours]
+    if others:
+        needed = f"only {name} there, as the operator may take any zip"
+        result.block("foreign-package", f"{listing(others)} in {need.stage_dir}", needed, "move the others away")
+    return bool(folder.files.get(name) == need.release.sha256 and name in folder.restored_at_boot)
+
+
+def _check_source(seen: Observation, release: Release, source: str, result: Plan) -> bool:
+    """False if the source is not worth asking."""
+    name, arch = release.package, seen.facts.arch
+    before = len(result.problems)
+    if package_arch(name) not in (None, arch):
+        result.block(
+            "wrong-architecture", f"{name} is for {package_arch(name)}", f"a package for {arch}", "correct npu_releases"
+        )
+    if not release.sha256:
+        fix = f"put its sha256 in npu_releases, or under {name} in npu_package_checksums"
+        result.block("no-checksum", f"the vendor pins no sha256 for {name}", "one, as root will run it", fix)
+    if not source:
+        fix = "give its url in npu_releases, or set npu_packages_source to a mirror, controller or node"
+        result.block("no-url", f"no URL is known for {name}", "a place to get it from", fix)
+    if len(result.problems) > before:
+        return False
+    probe = seen.sources.get(source, Probe())
+    if probe.error:
+        fix = "put the file there, or change npu_packages_source and npu_packages_dir"
+        fix = "run mirror.yml, and open its port to the nodes" if seen.settings.mirror_host else fix
+        result.block("package-missing", f"{source} cannot be read: {probe.error}", name, fix)
+    elif probe.sha256 not in ("", release.sha256):
+        found = f"{source} is corrupt or is another file: its sha256 is {probe.sha256}"
+        result.block(
+            "package-corrupt",
+            found,
+            release.sha256,
+            "run mirror.yml to mend it" if seen.settings.mirror_host else "download it again from the vendor",
+        )
+    return True
+
+
+def _check_disks(seen: Observation, needs: list[Need], items: list[Delivery], result: Plan) -> None:
+    disks, work_dir = seen.facts.disks, seen.settings.work_dir
+    demands = [(CACHE, CACHE_MB) for item in items if item.kind != "cache"]
+    demands += [(item.stage_dir, STAGE_MB) for item in items if item.stage_dir]
+    if any(not need.stage_dir for need in needs):
+        demands.append((work_dir, WORK_MB))
+        if disks[work_dir].untrusted:
+            fix = "correct its owner and mode, or set npu_work_dir to another folder"
+            result.block("untrusted-folder", disks[work_dir].untrusted, "a folder that only root can write", fix)
+        if disks[work_dir].noexec:
+            needed = "a folder from which the installer can run"
+            result.block("noexec", f"{work_dir} is mounted noexec", needed, "set npu_work_dir to another folder")
+    for device in {disks[path].device for path, __ in demands}:
+        shared = [(path, size) for path, size in demands if disks[path].device == device]
+        free, needed_mb = disks[shared[0][0]].free_mb, sum(size for __, size in shared)
+        if free < needed_mb:
+            found = f"{free} MB free for {listing(dict(shared))}"
+            result.block("disk-space", found, f"{needed_mb} MB", "free some space there")

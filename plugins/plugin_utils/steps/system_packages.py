@@ -1,0 +1,84 @@
+"""The operating system's packages that an installer needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from ...module_utils.system import os_packages, package_store
+from ..core.findings import listing
+from ..core.steps import Phase, Tag, harmless
+from ..host.node_plan import Need, Part
+from ..host.observation import Observation
+from ..host.work import NodeStep, Work
+from ..releases.catalog import Release
+from .kernel_hold import plan_hold
+
+LIBC_KERNEL_HEADER = "/usr/include/linux/version.h"
+
+# By command: the package that supplies it under `apt` and under `rpm`. A missing name means that it is not needed there.
+type Tools = Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class InstallSystemPackages(NodeStep):
+    name = "os_packages"
+    traits = harmless(Phase.PREPARE, Tag.PREREQS, rights=())
+
+    names: list[str]
+    # The `source` and `sha256` of a bundle's packages for this system; empty to use its repositories.
+    archive: dict[str, str]
+
+    def apply(self, work: Work) -> None:
+        route, timeout = work.seen.settings.route, work.seen.settings.install_timeout
+        call = partial(os_packages.install, names=self.names, archive=self.archive, route=route, timeout=timeout)
+        work.change(call, timeout + os_packages.SECONDS)
+
+
+def plan_prereqs(seen: Observation, tools: Tools, builds: bool, other_kernel: str, needs_dkms: bool = True) -> Part:
+    """`builds` says that the driver is built for the running kernel, and `other_kernel` names one more to build for."""
+    part, facts = Part(about=InstallSystemPackages), seen.facts
+    family, prefix = ("apt", "linux-headers-") if facts.package_manager == "apt" else ("rpm", "kernel-devel-")
+    names = [item[family] for command, item in tools.items() if command not in facts.commands and family in item]
+    kernels = [facts.kernel.running if builds else "", other_kernel]
+    headers = {prefix + kernel: kernel for kernel in kernels if kernel and kernel not in facts.kernel.with_headers}
+    names += headers
+    if builds:
+        names += seen.settings.extra_os_packages
+        if family == "rpm" and LIBC_KERNEL_HEADER not in facts.paths:
+            names.append(f"kernel-headers-{facts.kernel.running}")
+    if "dkms" in names and "dkms" in seen.os_rehearsal.missing and not (needs_dkms or other_kernel):
+        part.notes.append("no repository has dkms, so the driver is built for the running kernel only")
+        names = [name for name in names if name != "dkms"]
+    if names and not facts.package_manager:
+        part.block("os-packages", "neither apt, dnf nor yum", listing(names, 30), "install those packages by hand")
+    elif names:
+        _install(seen, part, list(dict.fromkeys(names)), headers)
+    if seen.settings.hold_kernel:
+        plan_hold(facts, part)
+    return part
+
+
+def _install(seen: Observation, part: Part, names: list[str], headers: dict[str, str]) -> None:
+    manager, system, rehearsal = seen.facts.package_manager, seen.facts.key, seen.os_rehearsal
+    summary, archive, lacks = f"install {listing(names, 30)} with {manager}", {}, "no repository offers"
+    if bundled := seen.settings.os_archives.get(system):
+        part.needs.append(Need(Release("os", "", "", "", **bundled)))
+        archive = {"source": f"{package_store.CACHE}/{bundled['package']}", "sha256": bundled["sha256"]}
+        summary, lacks = f"{summary}, from the bundle", f"the bundle's packages for {system} lack"
+    part.add(InstallSystemPackages(summary, names, archive))
+    place = f"to the node's {manager} repositories"
+    if seen.settings.fleet.bundle:
+        place = f"to npu_download_os_packages for {system}"
+    missing = [name for name in rehearsal.missing if name in names]
+    trouble = "".join(f" ({line})" for line in rehearsal.repository_errors[:1])
+    for name in (name for name in missing if name in headers):
+        fix = f"add it {place}, or boot a kernel whose headers can be had"
+        part.block("kernel-headers", f"{lacks} {name}{trouble}", f"headers for kernel {headers[name]}", fix)
+    if others := [name for name in missing if name not in headers] + rehearsal.dependencies:
+        part.block("os-packages", f"{lacks} {listing(others, 200)}{trouble}", "those packages", f"add them {place}")
+    if rehearsal.error:
+        found = f"{manager} says: {rehearsal.error}"
+        part.block("os-packages", found, listing(names, 30), f"repair {manager}, or add them {place}")
+    if rehearsal.kernels:
+        fix = "install the packages yourself, or update the kernel and reboot first"
+        part.block("new-kernel", f"the transaction would bring {listing(rehearsal.kernels)}", "no new kernel", fix)

@@ -1,0 +1,138 @@
+"""Verifies a node: its driver, its kubelet, what its plugin offers, and a pod that uses its cards."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ...module_utils.system import drivers
+from ..core.errors import Failure
+from ..core.findings import Problem, as_evidence
+from ..core.names import PREFIX, Json
+from ..core.steps import Phase, Tag, Undo, harmless
+from ..host import health, proof
+from ..host.node_plan import Verdict
+from ..host.observation import Observation
+from ..host.vendor import Prover
+from ..host.work import NodeStep, Work
+from ..kube import pull_secrets
+from ..kube.nodes import Node
+from ..kube.pods import read_pods
+from . import validation_pod
+from .reboot import flashes
+
+# Chips take a while to start after a boot, but one in Alarm does not mend, and nor does a pod's output.
+PATIENCE = {"chip-health": 10, "chip-count": 120, "driver-version": 0, "validation": 0, "no-npu-nodes": 180}
+RIGHTS = (
+    "patch nodes",
+    "list pods",
+    "create pods {validation_namespace}",
+    "delete pods {validation_namespace}",
+    "get pods/log {validation_namespace}",
+)
+
+
+@dataclass(frozen=True)
+class Verify(NodeStep):
+    name = "verify"
+    traits = replace(harmless(Phase.VERIFY, Tag.VERIFY, RIGHTS), undo=Undo.REPEAT)
+
+    workload: Prover
+    read_only: bool
+
+    def apply(self, work: Work) -> None:
+        _wait(work, "the driver", partial(_host_problems, work))
+        if work.progress.node:
+            await_kubelet(work)
+        used = True
+        if self.workload is Prover.POD:
+            _wait(work, "allocatable to equal the chips", partial(_allocatable_problems, work))
+            used = _run_pods(work)
+        elif self.workload is Prover.CONTAINER:
+            used = work.seen.vendor.prove_in_container(work)
+            if used and not self.read_only:
+                work.link.call(partial(drivers.store_proof, proof=proof.of(work.seen).as_json()))
+        work.changed |= bool(used and self.workload and not self.read_only)
+        work.progress.verdict = Verdict.READY if used else Verdict.BUSY
+
+
+def _wait(work: Work, what: str, look: Callable[[], list[Problem]]) -> None:
+    work.waiter.until(what, look, work.seen.settings.verify_timeout, PATIENCE)
+
+
+def _host_problems(work: Work) -> list[Problem]:
+    try:
+        seen, plan = work.current(), work.progress.plan
+    except Failure as failure:
+        return [replace(problem, evidence=problem.code == "chip-count") for problem in failure.problems]
+    problems = health.problems(seen, plan.version) + (health.firmware_problems(seen.driver) if flashes(plan) else [])
+    work.outdated = bool(problems)
+    return as_evidence(problems)
+
+
+def await_kubelet(work: Work) -> None:
+    def look() -> list[Problem]:
+        node = work.node()
+        if node.ready and node.boot_id == work.seen.facts.identity.boot_id:
+            return []
+        if node.ready:
+            # Either the kubelet has not reported since our reboot, or somebody else has rebooted the node.
+            work.observe()
+        return [
+            Problem("kubelet", "the Node is not Ready in this boot", "it Ready", "check the kubelet and its engine")
+        ]
+
+    _wait(work, "the kubelet", look)
+
+
+def _allocatable_problems(work: Work) -> list[Problem]:
+    node, seen = work.node(), work.seen
+    work.progress.allocatable = node.count(next(iter(seen.allocatable)))
+    wrong = proof.offers_wrongly(seen, node)
+    if not wrong:
+        return []
+    if not work.run.verify_only:
+        work.cluster.share_pull_secrets(work.choices)
+    plugins = work.pods(seen.vendor.plugin)
+    if not plugins and (reason := seen.vendor.why_no_plugin(work)):
+        return [reason]
+    described = "; ".join(pod.describe() for pod in plugins) or "no device plugin pod is on this Node"
+    needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
+    fix = "read the device plugin's log; if it has no pod here, check the Node's labels and taints"
+    # A plugin that never started has not looked at the driver.
+    started = node.ready and any(pod.container_ids for pod in plugins)
+    return [Problem("allocatable", f"{', '.join(wrong)} allocatable; {described}", needed, fix, evidence=started)]
+
+
+def _run_pods(work: Work) -> bool:
+    """False if no card is free."""
+    kube, seen, name, vendor = work.kube, work.seen, work.planned_node.name, work.seen.vendor
+    namespace = seen.settings.fleet.validation_namespace
+    validation_pod.remove_leftovers(kube, namespace, name)
+    taken = [
+        pod for pod in read_pods(kube, name) if pod.requested(vendor.card_resources) and not validation_pod.is_ours(pod)
+    ]
+    free = {
+        key: amount - sum(int(pod.requests.get(key, 0)) for pod in taken) for key, amount in seen.allocatable.items()
+    }
+    requests = vendor.pod_requests(work, free, idle=not taken)
+    if not requests or any(not holder.in_pod for holder in seen.facts.driver.holders):
+        return False
+    pull_secrets.copy_to(kube, seen.settings.fleet, namespace)
+    for limits in requests:
+        pod = validation_pod.for_node(seen.settings, vendor.script, name, limits, **vendor.pod_placement(work))
+        with closing(
+            validation_pod.Trial(kube, pod, partial(vendor.judge_output, limits=limits, where="pod"))
+        ) as trial:
+            _wait(work, "the validation pod", trial.look)
+    work.update_node(partial(_with_proof, seen))
+    return True
+
+
+def _with_proof(seen: Observation, node: Node) -> Json:
+    labels = {
+        f"{PREFIX}driver-version": seen.driver.running,
+        f"{PREFIX}firmware-version": seen.driver.firmware[:63].strip("._"),
+    }
+    record = replace(proof.of(seen), unknown=node.proof.unknown if node.proof else {})
+    return {"metadata": {"labels": labels, "annotations": record.annotation()}}

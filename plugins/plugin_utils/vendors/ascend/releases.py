@@ -1,0 +1,153 @@
+"""The version matrix: which package a chip, an architecture and a version get."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
+from . import datafile, release_sources, versions
+from .chips import normalize_arch, normalize_chip
+from .errors import InputError
+from .release_sources import KINDS_PER_CHIP, PAIRINGS, Release, package_arch
+
+__all__ = ["Catalog", "Release", "accepted_drivers", "mindcluster_accepts", "package_arch"]
+
+_Identity = tuple[str, str, str, str]
+
+
+@dataclass(frozen=True)
+class Catalog:
+    releases: tuple[Release, ...]
+    # How to add a release, where npu_releases is not the way.
+    advice: str = ""
+
+    @classmethod
+    def load(
+        cls,
+        user_releases: Sequence[Mapping[str, object]] = (),
+        config_json_paths: Sequence[str] = (),
+        checksums: Mapping[str, str] = MappingProxyType({}),
+    ) -> Catalog:
+        """The built-in releases, overridden by those of the config.json files, overridden by the user's."""
+        if not isinstance(user_releases, list | tuple):
+            raise InputError("npu_releases must be a list. Start each entry with a dash.")
+        known = {_identity(release): release for release in release_sources.built_in()}
+        pins = {release.package: release.sha256 for release in known.values()}
+        for name, digest in checksums.items():
+            with _reading(f"The checksum of {name}"):
+                pins[name] = release_sources.normalize_sha256(digest)
+        from_files: list[tuple[str, Release]] = []
+        for path in config_json_paths:
+            with _reading(path):
+                from_files += [(path, release) for release in release_sources.from_config_json(path, pins)]
+        from_user = []
+        for number, entry in enumerate(user_releases, 1):
+            source = f"npu_releases entry {number}"
+            with _reading(source):
+                from_user.append((source, release_sources.from_entry(entry, pins)))
+        for layer in (from_files, from_user):
+            known |= {key: _inherit(release, known.get(key)) for key, release in _distinct(layer).items()}
+        return cls(tuple(sorted(known.values(), key=lambda release: versions.sort_key(release.version))))
+
+    def find(self, chip: str, arch: str, version: str | None = None, kind: str = "driver") -> Release | None:
+        """The release of that version, or the default one if no version is given."""
+        kind, chip, arch = _target(kind, chip, arch)
+        offered = self._offered(kind, chip, arch)
+        if version is None:
+            default = table("releases")["defaults"].get(kind)
+            return _match(offered, default) or (offered[-1] if offered else None)
+        return _match(offered, versions.normalize(version))
+
+    def select(self, chip: str, arch: str, version: str | None = None, kind: str = "driver") -> Release:
+        """As find(), but where nothing matches it fails and lists what exists."""
+        release = self.find(chip, arch, version, kind)
+        if release is None:
+            wanted = "" if version is None else versions.normalize(version)
+            raise InputError(self._explain(*_target(kind, chip, arch), wanted))
+        return release
+
+    def _offered(self, kind: str, chip: str, arch: str) -> list[Release]:
+        return [release for release in self.releases if _identity(release)[:3] == (kind, chip, arch)]
+
+    def _explain(self, kind: str, chip: str, arch: str, version: str) -> str:
+        target = " on ".join(filter(None, (chip, arch)))
+        known = [release.version for release in reversed(self._offered(kind, chip, arch))]
+        message = f"No {kind} release {version + ' ' if version else ''}is known for {target}."
+        if known:
+            series = [candidate for candidate in known if candidate.startswith(f"{version}.")]
+            message += f"{release_sources.suggestion(version, series or known)} Known: {', '.join(known)}."
+        for other in sorted({release.arch for release in self.releases} - {arch, ""}):
+            only_there = [r.version for r in reversed(self._offered(kind, chip, other)) if r.version not in known]
+            if only_there:
+                message += f" For {other} only: {', '.join(only_there)}."
+        fields = {"kind": kind, "chip": chip, "arch": arch, "version": version or "VERSION"}
+        entry = ", ".join(f'{key}: "{value}"' for key, value in fields.items() if value)
+        usual = f"To add one, put {{{entry}, package: FILE, url: URL, sha256: HEX}} in npu_releases."
+        return f"{message} {self.advice or usual}"
+
+
+def mindcluster_accepts(mindcluster_version: str, driver_version: str) -> bool | None:
+    """Whether that MindCluster release works with that driver, or None if its release notes are not on file."""
+    series = _driver_series(mindcluster_version)
+    if not series or not driver_version:
+        return None
+    return ".".join(versions.normalize(driver_version).split(".")[:2]) in series
+
+
+def accepted_drivers(mindcluster_version: str) -> str:
+    """The drivers that a MindCluster release accepts, for a message. Empty if unknown."""
+    return ", ".join(f"{series}.x" for series in _driver_series(mindcluster_version))
+
+
+def _driver_series(mindcluster_version: str) -> list[str]:
+    table: dict[str, list[str]] = table("releases")["mindcluster_drivers"]
+    return next((series for version, series in table.items() if versions.same(version, mindcluster_version)), [])
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _identity(release: Release) -> _Identity:
+    return release.kind, release.chip, release.arch, release.version
+
+
+def _target(kind: str, chip: str, arch: str) -> tuple[str, str, str]:
+    kind = release_sources.normalize_kind(kind)
+    return (
+        kind,
+        normalize_chip(chip) if kind in KINDS_PER_CHIP else "",
+        normalize_arch(arch) if kind != "firmware" else "",
+    )
+
+
+def _match(offered: list[Release], version: str | None) -> Release | None:
+    exact = [release for release in offered if release.version == version]
+    patches = [release for release in offered if release.patch_of == version]
+    return (exact or patches)[-1] if exact or patches else None
+
+
+def _distinct(sourced: Iterable[tuple[str, Release]]) -> dict[_Identity, Release]:
+    first: dict[_Identity, tuple[str, Release]] = {}
+    for source, release in sourced:
+        earlier_source, earlier = first.setdefault(_identity(release), (source, release))
+        if earlier != release:
+            differing = ", ".join(key for key, value in vars(release).items() if value != vars(earlier)[key])
+            raise InputError(
+                f"{earlier_source} and {source} both define {' '.join(filter(None, _identity(release)))}, "
+                f"and differ in {differing}. Remove one."
+            )
+    return {key: release for key, (__, release) in first.items()}
+
+
+def _inherit(release: Release, replaced: Release | None) -> Release:
+    if replaced is None:
+        return release
+    inherited = ("patch_of", "url", *PAIRINGS) if release.package == replaced.package else ("patch_of",)
+    return replace(release, **{key: getattr(release, key) or getattr(replaced, key) for key in inherited})

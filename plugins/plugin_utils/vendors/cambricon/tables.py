@@ -1,0 +1,3 @@
+"""This vendor's tables."""
+
+table = partial(datafile.load, __file__)
