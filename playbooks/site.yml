@@ -1,5 +1,3 @@
 ---
 - name: Provision the fleet
   ansible.builtin.import_playbook: flow/run.yml
-  vars:
-    __npu_plan_entry: site

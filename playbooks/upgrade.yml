@@ -2,4 +2,4 @@
 - name: Upgrade the fleet
   ansible.builtin.import_playbook: flow/run.yml
   vars:
-    __npu_plan_entry: npu_upgrade
+    __npu_flow_goal: upgrade

@@ -2,4 +2,4 @@
 - name: Verify the fleet, and change nothing on its nodes
   ansible.builtin.import_playbook: flow/run.yml
   vars:
-    __npu_plan_entry: npu_verify
+    __npu_flow_tags: [verify]

@@ -1,14 +1,13 @@
-from __future__ import annotations
-
 from typing import Any
 
-from ..plugin_utils import awx
-from ..plugin_utils.action_base import ProvisionAction
-from ..plugin_utils.model import Json
+from ..plugin_utils.adapter.action import SECRETS, ProvisionAction
+from ..plugin_utils.core.names import Json
+from ..plugin_utils.features.awx.definitions import definitions
+from ..plugin_utils.features.awx.settings import AwxSettings
 
 
 class ActionModule(ProvisionAction):
     FOR_FLEET = True
 
     def act(self, **_: Any) -> Json:
-        return awx.definitions(self.read_settings(only="npu_awx"))
+        return definitions(self.read_settings(only="npu_awx").of(AwxSettings), SECRETS)

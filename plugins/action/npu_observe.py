@@ -1,48 +1,49 @@
-from __future__ import annotations
-
+import json
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils import inputs
-from ..plugin_utils.action_base import ProvisionAction, as_problems
-from ..plugin_utils.bundle import use
-from ..plugin_utils.errors import InputError, ProvisionError, require
-from ..plugin_utils.model import Json
-from ..plugin_utils.observation import Unobserved
-from ..plugin_utils.plan.context import SCOPES
-from ..plugin_utils.releases import Catalog
-from ..plugin_utils.settings import Settings
+from ..module_utils.system import npu_facts
+from ..plugin_utils.adapter import node_program
+from ..plugin_utils.adapter.flow_action import AskingAction
+from ..plugin_utils.apply.store import SEEN
+from ..plugin_utils.config import inputs
+from ..plugin_utils.core.errors import ProvisionError
+from ..plugin_utils.core.names import Json
+from ..plugin_utils.features.bundle import use
+from ..plugin_utils.host.observation import Unobserved
+from ..plugin_utils.planner import observe
 
-# Ansible imports this before it forks, so the tables are read once and not once for each host.
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+# Ansible imports this before it forks, so these are read once, and not once for each host.
 inputs.specs()
-Catalog.load()
-with suppress(ProvisionError):
-    require("tomlkit")
+node_program.head()
+with suppress(ImportError):
+    import_module("msgspec")
+    import_module("tomlkit")
 
 
-class ActionModule(ProvisionAction):
-    ARGUMENTS: ClassVar[Json] = {
-        "roce": {"type": "bool", "default": False},
-        "entry": {"type": "str", "choices": sorted(SCOPES), "default": "site"},
-    }
+class ActionModule(AskingAction):
+    ARGUMENTS: ClassVar[Json] = AskingAction.ARGUMENTS | {"options": {"type": "dict", "default": {}}}
 
     def act(self, **arguments: Any) -> Json:
-        """Never fails: a host that cannot be observed is still planned for, and has its row in the table."""
-        if (left_out := self.left_out_by_tags(arguments["entry"])) and left_out == SCOPES[arguments["entry"]]:
+        """A host that cannot be observed does not fail here. It is still planned for, and has its row in the table."""
+        run = self.asked(arguments)
+        if not (run.tags or run.reads_only):
             return {}
         try:
-            settings = self.read_settings()
-            self.observe(
-                *use.applied(settings, self._mirror_address(settings)), self.facts(settings, arguments["roce"])
-            )
+            settings, vendors = use.applied(self.read_settings(), self._address_of), self.session.vendors
+            request = observe.facts_request(settings, vendors) | json.loads(json.dumps(arguments["options"]))
+            raw = self.link.call(partial(npu_facts.observe, **request), code="facts")
+            controller = BOOT_ID.read_text().strip() if BOOT_ID.exists() else "none"
+            self.store.put(SEEN.of(self.host), observe.interpret(self.host, settings, raw, vendors, controller))
         except ProvisionError as error:
-            self.store.put(f"seen {self.host}", Unobserved(self.host, as_problems(error)[0]))
+            self.store.put(SEEN.of(self.host), Unobserved(self.host, error.problems[0]))
         return {}
 
-    def _mirror_address(self, settings: Settings) -> str:
-        host = settings.mirror_host
-        if not host or settings.mirror_address:
-            return settings.mirror_address * bool(host)
-        if host not in self.variables["hostvars"]:
-            raise InputError(f"npu_mirror_host: {host} is not in the inventory; in a job slice, set npu_mirror_address")
-        return str(self.variables["hostvars"][host].get("ansible_host", host))
+    def _address_of(self, host: str) -> str:
+        hostvars = self.variables["hostvars"]
+        return str(hostvars[host].get("ansible_host", host)) if host in hostvars else ""

@@ -3,9 +3,10 @@
 
 DOCUMENTATION = r"""
 module: npu_controller
-short_description: Check the controller's versions
+short_description: "Private: check the controller's versions"
 description:
   - Fails on a controller whose Python or ansible-core is too old, or that lacks a library.
+extends_documentation_fragment: npuops.provision.private
 author:
   - The npuops.provision contributors (!UNKNOWN)
 """

@@ -3,31 +3,16 @@
 
 DOCUMENTATION = r"""
 module: npu_observe
-short_description: Check a host's variables, and observe it
+short_description: "Private: observe a node for the plan"
 description:
-  - Validates the C(npu_*) variables, calls M(npuops.provision.npu_facts) and keeps the result for the planner.
-  - It never fails. What is wrong becomes a blocker in the plan.
-options:
-  roce:
-    description: Also read the RoCE ports.
-    type: bool
-    default: false
-  entry:
-    description: The playbook or role that is running, whose work tags can narrow.
-    type: str
-    default: site
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
+  - Reads the host's variables and facts, and keeps them for the run.
+extends_documentation_fragment: npuops.provision.private
 author:
   - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""
-- name: Observe
+- name: Observe a node for the plan
   npuops.provision.npu_observe:
-"""
-
-RETURN = r"""
+    goal: upgrade
 """

@@ -3,27 +3,15 @@
 
 DOCUMENTATION = r"""
 module: npu_summary
-short_description: Print the table that ends a run
+short_description: "Private: show the result"
 description:
-  - It works from the plan that the C(npuops.provision.npu_plan) role made earlier in the run.
-  - It runs on the controller, once for all hosts.
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
+  - Prints a row for each host, and returns what the run hands to its caller.
+extends_documentation_fragment: npuops.provision.private
 author:
   - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""
-- name: Summarise
+- name: Show the result
   npuops.provision.npu_summary:
-  run_once: true
-"""
-
-RETURN = r"""
-summary:
-  description: C(ok), C(delivery), C(driver_owner), C(steps), C(problems), and a row in C(nodes) for each host.
-  returned: success
-  type: dict
 """

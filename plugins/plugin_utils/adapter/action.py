@@ -25,7 +25,7 @@ from .connection import Connection
 from .extensions import EXTENSIONS, SECTIONS
 from .file_store import FileStore
 from .kubeconfig import pinned
-from .processes import Playbook
+from .processes import Playbook, in_threads
 
 SECRETS = frozenset(name for section in SECTIONS for name in section.SECRETS)
 
@@ -56,7 +56,7 @@ class ProvisionAction(ActionBase):
         )
         # The folder's name is random, which tells apart two containers with the same host name and process id.
         name = f"ansible-playbook {playbook.pid} on {socket.gethostname()} ({digest(str(self.store.folder))[:6]})"
-        self.session = Session(self.store, waiter, EXTENSIONS, self._connect, playbook.in_background, name)
+        self.session = Session(self.store, waiter, EXTENSIONS, self._connect, playbook.in_background, name, in_threads)
         # The Kubernetes client writes keys to temporary files, and a forked worker never runs its clean-up.
         tempfile.tempdir = str(self.store.folder)
         __, arguments = self.validate_argument_spec(self.ARGUMENTS)

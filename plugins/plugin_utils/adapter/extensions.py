@@ -1,8 +1,23 @@
 """The vendors and the features that take part in a run."""
 
 from ..config.section import Section
+from ..features.awx.settings import AwxSettings
+from ..features.bundle.settings import BundleSettings
+from ..features.flavors.settings import FlavorSettings
+from ..features.monitoring.extension import Monitoring
+from ..features.network.settings import LedgerSettings, NetworkSettings
+from ..features.report.settings import ReportSettings
 from ..host.extension import Extension
 from ..vendors import registry
 
+# Monitoring is last, as it plans for the exporters that the vendors' steps start.
 EXTENSIONS: tuple[Extension, ...] = (*registry.vendors(), Monitoring())
-SECTIONS: tuple[type[Section], ...] = tuple(section for extension in EXTENSIONS for section in extension.sections)
+SECTIONS: tuple[type[Section], ...] = (
+    *(section for extension in EXTENSIONS for section in extension.sections),
+    AwxSettings,
+    BundleSettings,
+    FlavorSettings,
+    LedgerSettings,
+    NetworkSettings,
+    ReportSettings,
+)

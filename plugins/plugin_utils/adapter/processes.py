@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from ..apply.store import FREED_BY
 from .file_store import FileStore
 
 LOOK_SECONDS = 0.05
+PARALLEL_REQUESTS = 4
 
 
 @dataclass(frozen=True)
@@ -53,3 +55,8 @@ class Playbook:
                 os.kill(self.pid, 0)
             return True
         return False
+
+
+def in_threads[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+        return list(pool.map(function, items))

@@ -1,121 +1,151 @@
-"""Where claims are kept: on the Nodes, or in the run's store where there is no cluster."""
+"""Reads and writes one node's claim: on its Node, or in the run's store where there is no cluster."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
-import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import asdict
-from typing import Protocol
+from ..core.errors import Failure, Pending
+from ..core.findings import Problem
+from ..core.names import PREFIX, Json
+from ..host.work import Work
+from ..kube import leases
+from ..kube.client import FIELD_MANAGER
+from ..kube.events import announce
+from ..kube.nodes import Node
+from ..kube.records import MAINTENANCE_LABEL, Claim, Marks, State
+from .session import Session
+from .store import Key, update
 
-from ..cluster.client import Kube, KubeError
-from ..cluster.read import read_node, read_nodes
-from ..cluster.state import Node, record_annotation
-from ..model import OURS, PREFIX
-from ..plan import rollout
-from ..run_store import RunStore
-from ..waiting import Waiter
-from . import leases
-from .budget import Claim
-from .leases import Lease
-
-LABEL = PREFIX + "maintenance"
-# Many hosts wait at once, and share one reading of the Nodes for this long.
-SNAPSHOT_SECONDS = 1
-STALE: tuple[float, list[Claim]] = (float("-inf"), [])
+REASON_LENGTH = 1000
+RUN_CLAIMS = Key[dict[str, Claim]]("claims", {})
 
 
-class Ledger(Protocol):
-    def exclusive(self) -> AbstractContextManager[object]: ...
-    def own(self, node: str) -> Claim | None: ...
-    def claims(self, fresh: bool) -> list[Claim]: ...
-    def put(self, claim: Claim) -> None: ...
-    def drop(self, claim: Claim) -> None: ...
+class Uncordoned(Pending):
+    def __init__(self, node: str) -> None:
+        found = f"somebody uncordoned Node {node} while it was being drained"
+        super().__init__(Problem("uncordoned", found, "it cordoned", "run again when it may go out of service"))
 
 
-def claim_on(node: Node) -> Claim | None:
-    record = node.record("maintenance")
-    return Claim(node.name, **record) if record else None
+class RunClaim:
+    """With no cluster, the budget holds within the run."""
+
+    def __init__(self, session: Session, work: Work) -> None:
+        self._session, self._work = session, work
+        self.name = work.progress.node_name or work.progress.host
+        # As we wrote or read it last.
+        self.claim: Claim | None = None
+
+    def take_over(self) -> None:
+        """Become the one run that works on this node."""
+
+    def let_go(self) -> None:
+        pass
+
+    def check(self) -> None:
+        """Make sure that the node is still cordoned."""
+
+    def write(self, claim: Claim, labels: Mapping[str, str | None] | None = None, drained: bool = False) -> None:
+        self.claim = claim
+        update(self._session.store, RUN_CLAIMS, lambda claims: claims | {self.name: claim})
+
+    def drop(self) -> None:
+        self.claim = None
+        update(self._session.store, RUN_CLAIMS, lambda claims: {key: claims[key] for key in claims if key != self.name})
 
 
-class NodeLedger:
-    def __init__(self, kube: Kube, store: RunStore, waiter: Waiter, count_down_nodes: bool) -> None:
-        self._kube, self._store, self._waiter, self._count_down_nodes = kube, store, waiter, count_down_nodes
+class NodeClaim(RunClaim):
+    def __init__(self, session: Session, work: Work) -> None:
+        super().__init__(session, work)
+        self._lease = session.lease(leases.name_for(self.name), work.progress.host)
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Counting and claiming are one step, also between two runs."""
-        lease = Lease(self._kube, "npuops-maintenance")
-        with self._store.locked("claims"):
-            self._waiter.until("the budget's Lease", lease.take, 5 * leases.SECONDS)
-            try:
-                yield
-            finally:
-                lease.give_back()
+    def take_over(self) -> None:
+        self._session.take_lease(self._lease, self._work.seen.settings.slot_timeout)
+        node = self._work.node()
+        if node.damaged:
+            raise Failure(*node.damaged.values())
+        self.claim = node.claim
+        if node.tainted_by_us and not node.claim:
+            # Somebody has removed the annotation, and left the taint.
+            self.claim = Claim(self._work.seen.cards.chip, State.INTERRUPTED, withdrawn=Marks())
 
-    def own(self, node: str) -> Claim | None:
-        return claim_on(read_node(self._kube, node))
+    def let_go(self) -> None:
+        self._session.give_back(self._lease)
 
-    def claims(self, fresh: bool) -> list[Claim]:
-        with self._store.locked("snapshot"):
-            read_at, claims = self._store.get("snapshot", STALE)
-            if fresh or time.monotonic() - read_at > SNAPSHOT_SECONDS:
-                claims = self._read_claims()
-                self._store.put("snapshot", (time.monotonic(), claims))
-        return list(claims)
+    def check(self) -> None:
+        if self.claim and not self._work.node().cordoned:
+            if not self.claim.touched:
+                raise Uncordoned(self.name)
+            self._work.waiter.say("somebody has uncordoned the node, and its work has begun, so it is cordoned again")
+            self.write(self.claim)
 
-    def _read_claims(self) -> list[Claim]:
-        """An administrator who uncordons or skips a node has taken it back, and so frees its slot."""
-        nodes = read_nodes(self._kube, **({} if self._count_down_nodes else {"labelSelector": LABEL})).values()
-        claims = [claim for node in nodes if node.cordoned and not node.skipped and (claim := claim_on(node))]
-        down = rollout.down(nodes) if self._count_down_nodes else []
-        return claims + [Claim(name, "", failure="down or cordoned") for name in down]
+    def write(self, claim: Claim, labels: Mapping[str, str | None] | None = None, drained: bool = False) -> None:
+        """One request claims, cordons and taints, so no crash can leave a cordon or a taint that nobody owns.
 
-    def put(self, claim: Claim) -> None:
-        """One request claims and cordons, so no crash can leave a cordon that nobody owns."""
-        record = {key: value for key, value in asdict(claim).items() if key != "node"}
-        phase = "failed" if claim.failure else "working" if claim.touched else "draining"
-        before = read_node(self._kube, claim.node).labels.get(LABEL)
-        metadata = {"labels": {LABEL: phase}, "annotations": record_annotation("maintenance", record)}
-        self._kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": metadata, "spec": {"unschedulable": True}})
-        if phase != before:
-            announce(
-                self._kube,
-                claim.node,
-                f"Maintenance{phase.title()}",
-                claim.failure or f"NPU maintenance: {phase}",
-                bool(claim.failure),
+        `drained` says that the claim rests on a drain, which a lifted cordon has made worthless.
+        """
+
+        def change(node: Node) -> Json:
+            if drained and not node.cordoned:
+                raise Uncordoned(self.name)
+            if node.cordoned:
+                earlier = node.claim or self.claim or claim
+                written = replace(claim, cordoned=self._is_our_cordon(node), cordoned_as=earlier.cordoned_as)
+            else:
+                written = replace(claim, cordoned=True, cordoned_as=FIELD_MANAGER)
+            unknown = node.claim.unknown if node.claim else claim.unknown
+            written = replace(
+                written, holder=self._lease.holder, failure=claim.failure[:REASON_LENGTH], unknown=unknown
             )
+            metadata = {
+                "labels": {**(labels or {}), MAINTENANCE_LABEL: claim.state.label},
+                "annotations": written.annotation(),
+            }
+            return self._fenced(node, metadata, tainted=claim.withdrawn is not None, cordoned=True)
 
-    def drop(self, claim: Claim) -> None:
-        metadata = {"labels": {LABEL: None}, "annotations": record_annotation("maintenance", None)}
-        spec = {"unschedulable": None} if claim.cordoned else {}
-        self._kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": metadata, "spec": spec})
-        self._store.put("snapshot", STALE)
-        announce(
-            self._kube, claim.node, "MaintenanceDone", "NPU maintenance: over" + ", and uncordoned" * claim.cordoned
-        )
+        before = self.claim.state.label if self.claim else ""
+        # If the answer is lost, `drop` must still know that there may be a claim.
+        self.claim = self.claim or claim
+        self.claim = self._work.update_node(change).claim
+        self._work.changed = True
+        if (label := claim.state.label) != before:
+            message = claim.failure or f"NPU maintenance: {label}"
+            announce(self._work.kube, self.name, f"Maintenance{label.title()}", message, bool(claim.failure))
+
+    def drop(self) -> None:
+        def change(node: Node) -> Json:
+            metadata = {"labels": {MAINTENANCE_LABEL: None}, "annotations": {PREFIX + Claim.NAME: None}}
+            return self._fenced(node, metadata, tainted=False, cordoned=node.cordoned and not self._is_our_cordon(node))
+
+        node = self._work.update_node(change)
+        self.claim, self._work.changed = None, True
+        outcome = "somebody else's cordon stays" if node.cordoned else "uncordoned"
+        announce(self._work.kube, self.name, "MaintenanceDone", f"NPU maintenance: over, and {outcome}")
+
+    def _is_our_cordon(self, node: Node) -> bool:
+        return replace(node, claim=node.claim or self.claim).cordoned_by_us
+
+    def _fenced(self, node: Node, metadata: Json, tainted: bool, cordoned: bool) -> Json:
+        """The Lease is renewed after the Node was read, and the patch applies only to that reading."""
+        self._lease.renew()
+        spec: Json = {} if cordoned == node.cordoned else {"unschedulable": cordoned or None}
+        if tainted != node.tainted_by_us:
+            spec["taints"] = node.taints_with_ours(tainted)
+        return {"metadata": metadata, "spec": spec}
 
 
+def claim_for(session: Session, work: Work) -> RunClaim:
+    return NodeClaim(session, work) if work.progress.node else RunClaim(session, work)
 
 
-class RunLedger:
-    def __init__(self, store: RunStore) -> None:
-        self._store = store
-
-    def exclusive(self) -> AbstractContextManager[None]:
-        return self._store.locked("claims")
-
-    def own(self, node: str) -> Claim | None:
-        return next((claim for claim in self.claims() if claim.node == node), None)
-
-    def claims(self, fresh: bool = True) -> list[Claim]:
-        return list(self._store.get("claims", {}).values())
-
-    def put(self, claim: Claim) -> None:
-        with self._store.locked("claim list"):
-            self._store.put("claims", {**self._store.get("claims", {}), claim.node: claim})
-
-    def drop(self, claim: Claim) -> None:
-        with self._store.locked("claim list"):
-            self._store.put("claims", {item.node: item for item in self.claims() if item.node != claim.node})
+@contextmanager
+def briefly_cordoned(session: Session, work: Work, if_in_maintenance: Problem) -> Iterator[None]:
+    """So that no job lands between a look and a short change. It evicts nothing, and needs no room in the budget."""
+    own = claim_for(session, work)
+    with ExitStack() as undo:
+        undo.callback(own.let_go)
+        own.take_over()
+        if own.claim and (own.claim.touched or own.claim.withdrawn is not None):
+            raise Pending(if_in_maintenance)
+        undo.callback(own.drop)
+        own.write(own.claim or Claim(work.seen.cards.chip, in_budget=False))
+        yield

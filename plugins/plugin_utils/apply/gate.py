@@ -1,64 +1,68 @@
-"""Moves the DaemonSet pods that hold a node's cards off it, and lets them back."""
+"""Moves the DaemonSet pods that hold a node's cards off it, and lets them back.
 
-from __future__ import annotations
+The gate is what draws the vendor's pods to a Node: labels, or an entry in our NodeFeatureRule.
+"""
 
-from .. import datafile
-from ..cluster import marking, pods
-from ..cluster.client import Kube
-from ..cluster.read import read_node
-from ..cluster.state import Workload
-from ..model import Json, Problem, listing
-from ..plan.labels import Marks
-from .budget import Claim
+from dataclasses import replace
+from functools import partial
 
-
-def card_daemons(workloads: list[Workload], with_driver: bool = False) -> list[Workload]:
-    keys = (
-        [key for key, item in datafile.load("components").items() if item.get("per_node")]
-        + ["mlu_plugin", "mlu_exporter"]
-        + ["driver"] * with_driver
-    )
-    return [item for item in workloads if item.component in keys]
+from ..core.findings import Problem, listing
+from ..host.facts import Holder
+from ..host.work import Work
+from ..kube import feature_rule
+from ..kube.labels import patch_for
+from ..kube.pods import Pod, delete_pod
+from ..kube.records import State
+from .claims import RunClaim
 
 
-def close(kube: Kube, claim: Claim) -> None:
-    """The claim already records the gate, so a run that dies here leaves the next one able to open it."""
-    gate = Marks(**(claim.withdrawn or {}))
-    marking.set_taint(kube, claim.node, present=True)
-    if gate.labels:
-        kube.patch(f"/api/v1/nodes/{claim.node}", {"metadata": {"labels": dict.fromkeys(gate.labels)}})
-    if gate.devices:
-        marking.close_rule(kube, claim.node)
-
-
-def clear(kube: Kube, running: list[Json], daemons: list[Workload], holders: list[Json]) -> list[Problem]:
-    left = [
-        pod for pod in running if pods.belongs_to(pod, daemons) or pods.cards_of(pod) or pods.has_process(pod, holders)
-    ]
-    left = [pod for pod in left if pods.controller_of(pod) == "DaemonSet"]
-    for pod in (pod for pod in left if "deletionTimestamp" not in pod["metadata"]):
-        kube.delete(pods.path_of(pod))
-    names = [f"pod {pods.name_of(pod)}" for pod in left] or [f"{item['name']} (PID {item['pid']})" for item in holders]
+def clear_cards(work: Work, own: RunClaim, pods: list[Pod], holders: list[Holder]) -> list[Problem]:
+    """The claim records the gate as it closes, so a run that dies here leaves the next one able to open it."""
+    if own.claim and own.claim.withdrawn is None:
+        gate = work.seen.vendor.open_gate(work.seen, work.node())
+        own.write(replace(own.claim, withdrawn=gate), dict.fromkeys(gate.labels), drained=True)
+    if own.claim and own.claim.withdrawn and own.claim.withdrawn.devices:
+        feature_rule.remove_node(work.kube, work.seen.vendor.name, own.name)
+    for pod in (pod for pod in pods if not pod.terminating):
+        delete_pod(work.kube, pod)
+    if not (pods or holders):
+        return []
+    found = f"{listing([f'pod {pod}' for pod in pods] or holders)} is still on the cards"
     fix = "stop it; a DaemonSet that tolerates every taint needs a node selector that this Node can leave"
-    return [Problem("card-in-use", f"{listing(names)} is still on the cards", "nothing on them", fix)] if names else []
+    return [Problem("card-in-use", found, "nothing on them", fix)]
 
 
-def restore(kube: Kube, claim: Claim | None, with_ours: bool = True, instead: Marks | None = None) -> bool:
-    """`instead` holds labels whose value has changed since, so that no pod starts for the old one."""
-    if not claim or claim.withdrawn is None:
+def reopen(work: Work, own: RunClaim, state: State, as_planned: bool = True) -> bool:
+    """Put back what `clear_cards` took, and enter the state. Without `as_planned` the Node ends as it was before."""
+    if not own.claim:
         return False
-    gate = Marks(**claim.withdrawn)
-    left_out = [] if with_ours else read_node(kube, claim.node).record("labels").get("added", [])
-    labels = {key: value for key, value in gate.labels.items() if key not in left_out}
-    kube.patch(
-        f"/api/v1/nodes/{claim.node}",
-        {
-            "metadata": {
-                "labels": labels | {key: value for key, value in (instead or Marks()).labels.items() if key in labels}
-            }
-        },
-    )
-    if with_ours:
-        marking.apply(kube, {claim.node: Marks(devices=gate.devices)})
-    marking.set_taint(kube, claim.node, present=False)
-    return True
+    gate, leaving = own.claim.withdrawn, as_planned and work.run.uninstalling
+    labels = dict(gate.labels) if gate else {}
+    if leaving and gate:
+        # Somebody else's labels come back; ours go for good.
+        ours = work.node().added_labels
+        labels = {key: value for key, value in labels.items() if not (ours and key in ours.added)}
+    elif as_planned:
+        # A label's value may have changed since, and no pod may start for the old one.
+        labels |= {key: value for key, value in work.progress.plan.gate.labels.items() if key in labels}
+    if gate and gate.devices and not leaving:
+        feature_rule.add_nodes(work.kube, work.seen.vendor.name, {own.name: gate.devices})
+    if gate is not None or own.claim.state is not state:
+        own.write(replace(own.claim, state=state, withdrawn=None, failure=""), labels)
+    return gate is not None
+
+
+def open_planned(work: Work) -> bool:
+    gate = work.progress.plan.gate
+    if gate.labels:
+        work.update_node(partial(patch_for, labels=gate.labels))
+    if gate.devices:
+        feature_rule.add_nodes(work.kube, work.seen.vendor.name, {work.planned_node.name: gate.devices})
+    work.changed |= bool(gate)
+    return bool(gate)
+
+
+def restart_daemons(work: Work) -> None:
+    """A device plugin looks for the driver and the runtime only when it starts."""
+    for pod in work.pods(*(item.key for item in work.seen.vendor.components if item.opens_cards)):
+        delete_pod(work.kube, pod)

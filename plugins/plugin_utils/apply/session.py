@@ -3,10 +3,11 @@
 Ansible gives real ones, and the simulator its own.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 from ..config.settings import FleetSettings
 from ..core.errors import Pending, ProvisionError
@@ -40,6 +41,8 @@ class Session:
     in_background: Callable[[Callable[[Callable[[float], bool]], None]], None]
     # No other run has this name.
     run_name: str
+    # As `map`, for requests that may go side by side.
+    in_parallel: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
 
     @property
     def vendors(self) -> list[Vendor]:

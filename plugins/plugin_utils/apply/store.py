@@ -49,6 +49,8 @@ class FleetRun:
     plan: Plan = field(default_factory=Plan)
     problems: list[Problem] = field(default_factory=list)
     has_cards: bool = False
+    # How many hosts can be at work at once.
+    forks: int = 1
     budget: int = 1
     canaries: dict[ReleaseKey, str] = field(default_factory=dict)
     order: list[str] = field(default_factory=list)

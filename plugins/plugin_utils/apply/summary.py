@@ -1,11 +1,14 @@
 """Words a plan, and the table that ends a run."""
 
-from __future__ import annotations
+from dataclasses import replace
 
-from .chips import Hardware
-from .model import Json, Plan, Problem
-from .observation import Observation
-from .run_store import FleetRun, NodeRun
+from ..core.findings import Problem
+from ..core.names import Json
+from ..core.steps import Phase, Plan, Tag
+from ..host.node_plan import Progress
+from ..host.observation import Observation
+from .session import Session
+from .store import FleetRun
 
 GOOD = ("ready", "busy", "no card", "planned", "done", "skipped", "removed")
 COLUMNS = ("host", "node", "product", "chips", "driver", "firmware", "allocatable", "status", "detail")
@@ -17,64 +20,73 @@ HALTED = Problem("cluster", "the cluster's side failed first", "it to work", "se
 
 def describe(title: str, plan: Plan) -> str:
     lines = [f"  BLOCKED {problem}" for problem in plan.problems]
-    lines += [f"  {number}. {step.summary}" for number, step in enumerate(plan.steps.values(), 1) if not plan.problems]
+    lines += [f"  {number}. {step.summary}" for number, step in enumerate(plan.during(*Phase), 1)]
     notes = [f"  note: {note}" for note in plan.notes]
     return "\n".join([f"{title}:" if lines else f"{title}: nothing to do", *lines, *notes])
 
 
-def describe_host(host: str, plan: Plan, cards: Hardware | None) -> str:
-    hardware = (
-        f" ({cards.product}, {cards.chip_count} chips)" if cards else "" if plan.problems else " (no supported card)"
+def describe_fleet(plan: Plan, delivery: str) -> str:
+    later = plan.during(Phase.AFTER_NODES)
+    first = describe(
+        f"Plan for the fleet ({delivery})", replace(plan, steps=[step for step in plan.steps if step not in later])
     )
-    return describe(f"Plan for {host}{hardware}", plan)
+    return f"{first}\n{describe('After the nodes', Plan(later))}" if later else first
 
 
-def outcome(progress: NodeRun, fleet: FleetRun, check_mode: bool) -> tuple[str, list[Problem]]:
+def describe_host(host: str, plan: Plan, seen: Observation | None) -> str:
+    if seen:
+        return describe(f"Plan for {host} ({seen.cards.product}, {seen.cards.chip_count} chips)", plan)
+    return describe(f"Plan for {host}" if plan.problems else f"Plan for {host} (no supported card)", plan)
+
+
+def outcome(progress: Progress, fleet: FleetRun, check_mode: bool) -> tuple[str, list[Problem]]:
     problems = progress.all_problems
-    if progress.undone_for and progress.verdict:
+    if progress.undone_for and progress.verdict and not progress.problems:
         return "rolled back", problems
     if problems and problems[0].code == "unreachable":
         return "unreachable", problems
     if problems:
         blocked = progress.plan.problems and not fleet.run.verify_only
         return "blocked" if blocked else "pending" if progress.pending else "failed", problems
-    if not progress.has_card:
+    if not progress.vendor:
         return "no card", []
     if progress.plan.skipped:
         return "skipped", []
     if check_mode and progress.plan.steps:
         return "planned", []
-    if progress.plan.steps.keys() & {"verify", "forget"} and not progress.verdict:
+    if progress.plan.during(Phase.VERIFY) and not progress.verdict:
         return "failed", [HALTED if fleet.problems else LOST]
     if progress.plan.unfinished:
         return "done", []
-    return progress.verdict or ("ready" if "verify" in fleet.run.parts else "done"), []
+    return str(progress.verdict or ("ready" if Tag.VERIFY in fleet.run.tags else "done")), []
 
 
-def row(progress: NodeRun, seen: Observation | None, fleet: FleetRun, check_mode: bool) -> Json:
+def row(progress: Progress, seen: Observation | None, fleet: FleetRun, check_mode: bool) -> Json:
     status, problems = outcome(progress, fleet, check_mode)
-    detail = {"busy": "no card is free for a validation pod", "ready": "rebooted" * progress.rebooted}.get(status, "")
+    detail = {"busy": "no card is free for a validation pod", "ready": "rebooted" if progress.rebooted else ""}.get(
+        status, ""
+    )
     result: Json = {
         **dict.fromkeys(COLUMNS, ""),
         "host": progress.host,
-        "node": progress.node,
+        "node": progress.node_name,
         "allocatable": progress.allocatable,
         "status": status,
         "detail": ", ".join(dict.fromkeys(problem.code for problem in problems)) or detail,
         "rebooted": progress.rebooted,
-        "steps": [step.summary for step in progress.plan.steps.values()],
-        "problems": [vars(problem) for problem in problems],
+        "steps": [step.summary for step in progress.plan.steps],
+        "problems": [problem.as_json() for problem in problems],
         "notes": progress.plan.notes,
     }
-    if seen and seen.hardware:
-        group = seen.facts["accounts"]["groups"].get(seen.settings.driver_group, {})
+    if seen:
         result |= {
             "chip": seen.cards.chip,
             "product": seen.cards.product,
             "chips": f"{len(seen.driver.chips)}/{seen.cards.chip_count}",
             "driver": seen.driver.running,
             "firmware": seen.driver.firmware,
-            "device_gid": group.get("gid"),
+            "device_gid": None,
+            **seen.vendor.node_summary(seen),
         }
     return result
 
@@ -84,3 +96,27 @@ def table(rows: list[Json], columns: tuple[str, ...] = COLUMNS) -> str:
     cells += [[str(item[name]) if item[name] not in ("", None) else "-" for name in columns] for item in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+
+
+def whole(session: Session) -> Json:
+    """What a run hands to its caller through set_stats."""
+    fleet = session.fleet
+    rows = [row(session.progress(host), session.observation(host), fleet, fleet.run.check_mode) for host in fleet.hosts]
+    from_vendors = (vendor.fleet_summary(fleet.choices) for vendor in session.vendors if fleet.settings)
+    return {
+        "ok": not fleet.all_problems and all(item["status"] in GOOD for item in rows),
+        "delivery": fleet.settings.operator_delivery if fleet.settings else "",
+        "driver_owner": "",
+        **{key: value for extra in from_vendors for key, value in extra.items()},
+        "steps": [step.summary for step in fleet.plan.steps],
+        "problems": [problem.as_json() for problem in fleet.all_problems],
+        "nodes": {item["host"]: item for item in rows},
+    }
+
+
+def reasons_to_fail(progress: Progress, fleet: FleetRun, finished: bool) -> list[Problem]:
+    """A host without a card fails for the cluster only if no host has one."""
+    problems = outcome(progress, fleet, fleet.run.check_mode)[1] if finished else progress.all_problems
+    if progress.vendor or not fleet.has_cards:
+        return fleet.all_problems + [item for item in problems if item.code != "cluster"]
+    return problems

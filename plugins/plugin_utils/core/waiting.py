@@ -24,24 +24,27 @@ class Waiter:
         self,
         what: str,
         look: Callable[[], list[Problem]],
-        timeout: float,
+        timeout: float | Callable[[], float],
         patience: Mapping[str, float] | None = None,
         error: type[Failure] = Failure,
     ) -> None:
-        """Look until there is no problem. `patience` gives up sooner on the codes that seldom pass by themselves."""
+        """Look until there is no problem. `patience` gives up sooner on the codes that seldom pass by themselves.
+
+        `timeout` is in seconds, or gives a deadline on the clock, for one that can move.
+        """
         start = said_at = self.clock()
         said = ""
         since: dict[str, float] = {}
         while problems := _tolerantly(look):
-            now = self.clock()
+            now, limit = self.clock(), timeout() - start if callable(timeout) else timeout
             since = {problem.code: since.get(problem.code, now) for problem in problems}
-            hopeless = any(now - since.get(code, float("inf")) >= limit for code, limit in (patience or {}).items())
-            if hopeless or now - start >= timeout:
+            hopeless = any(now - since.get(code, float("inf")) >= seconds for code, seconds in (patience or {}).items())
+            if hopeless or now - start >= limit:
                 waited = f"after {now - start:.0f} s of waiting for {what}, " if now - start >= 1 else ""
                 raise error(*(replace(problem, found=waited + problem.found) for problem in problems))
             if now - said_at >= (HEARTBEAT_SECONDS if problems[0].found == said else QUIET_SECONDS):
                 said, said_at = problems[0].found, now
-                self.say(f"waiting for {what} ({now - start:.0f} of {timeout:.0f} s): {said}")
+                self.say(f"waiting for {what} ({now - start:.0f} of {limit:.0f} s): {said}")
             self.sleep(min(max(FIRST_PAUSE, (now - start) / 10), LONGEST_PAUSE))
 
 

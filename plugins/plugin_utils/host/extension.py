@@ -54,6 +54,9 @@ class Extension:
     def await_health(self, work: ClusterWork) -> None:
         """After the nodes: wait until its components are green, or raise."""
 
+    def finish(self, work: ClusterWork) -> None:
+        """Last of all, also in a run that has no step. Not in check mode."""
+
 
 @dataclass(frozen=True)
 class ClusterLink:

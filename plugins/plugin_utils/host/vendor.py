@@ -13,8 +13,10 @@ from ..core.typed import ByType
 from ..kube.nodes import Node
 from ..kube.records import Marks
 from ..releases.catalog import Catalog
+from .bundling import Bundler
 from .extension import Extension
 from .facts import Facts, PciFunction
+from .flavor_rules import FlavorRules
 from .fleet import Fleet
 from .hardware import Chip, Hardware, Reading
 from .node_plan import NodePlan, Part, Target
@@ -57,6 +59,9 @@ class Vendor(Extension, ABC):
     # The start of the resources that its plugin offers, and of all those by which a pod gets a card.
     resource_prefix: str
     card_resources: tuple[str, ...]
+    # Without one, no offline bundle holds its packages.
+    bundler: Bundler | None = None
+    flavor_rules: FlavorRules = FlavorRules()
 
     # Observing
 
@@ -87,6 +92,10 @@ class Vendor(Extension, ABC):
     def allocatable(self, seen: Observation) -> dict[str, int]:
         """Every resource that the Node must offer, the main one first."""
         return {seen.cards.resource: seen.cards.chip_count}
+
+    def had_driver(self, seen: Observation) -> bool:
+        """It has none now, but an earlier one has left its traces."""
+        return False
 
     def attracts_pods(self, node: Node) -> bool:
         """Its operator's pods would start on this Node, although we have not labelled it."""

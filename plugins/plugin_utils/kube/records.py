@@ -136,7 +136,7 @@ class Claim(Record):
     withdrawn: Marks | None = None
     # The PodDisruptionBudgets over pods that cannot leave the node, and so stop when it reboots.
     guarded: list[str] = field(default_factory=list)
-    # Only the run that holds the node's Lease under this name may write the claim.
+    # The run that wrote it last. So a run that takes over changes the Node, and a late write of the old one conflicts.
     holder: str = ""
 
     @classmethod

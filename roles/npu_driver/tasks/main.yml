@@ -1,7 +1,6 @@
 ---
 - name: Plan this role's work, and do it
   ansible.builtin.import_role:
-    name: npuops.provision.npu_plan
-    tasks_from: alone
+    name: npuops.provision.npu_flow
   vars:
-    __npu_plan_entry: npu_driver
+    __npu_flow_tags: [prereqs, driver, reboot]

@@ -1,0 +1,85 @@
+import os
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ansible.utils.display import Display
+
+from ..plugin_utils.adapter.action import show
+from ..plugin_utils.adapter.flow_action import AskingAction
+from ..plugin_utils.apply import summary
+from ..plugin_utils.apply.planning import Planning
+from ..plugin_utils.apply.store import FleetRun
+from ..plugin_utils.config.run import Run
+from ..plugin_utils.core.errors import Failure
+from ..plugin_utils.core.findings import Problem
+from ..plugin_utils.core.names import Json
+from ..plugin_utils.core.steps import Phase
+from ..plugin_utils.features.bundle import use
+from ..plugin_utils.host.fleet import FleetPlan
+from ..plugin_utils.planner import tags
+from ..plugin_utils.steps.drain import TakeSlot
+
+
+class ActionModule(AskingAction):
+    FOR_FLEET = True
+    ARGUMENTS: ClassVar[Json] = AskingAction.ARGUMENTS | {"again": {"type": "bool", "default": False}}
+
+    def act(self, **arguments: Any) -> Json:
+        if self._task.get_play().strategy.endswith(("free", "host_pinned")):
+            found = "this play's strategy lets a host start before the others are observed"
+            raise Failure(Problem("strategy", found, "one plan for all hosts", "set `strategy: linear` on the play"))
+        run = self.asked(arguments)
+        if not (run.tags or run.reads_only):
+            show(f"The tags leave nothing for npuops.provision to do. Its tags: {', '.join(sorted(tags.SELECTS))}")
+            return {"planned": False, "busy": [], "touches_cluster": False}
+        if arguments["again"]:
+            planning = Planning(self.session, self.session.fleet, use.check)
+            plan = planning.again()
+        else:
+            planning = Planning(self.session, self._fleet(run), use.check)
+            plan = planning.draft(self.secrets_given())
+            if self.session.fleet.has_cluster and os.environ.get("K8S_AUTH_VERIFY_SSL", "").lower() == "false":
+                Display().warning(
+                    "K8S_AUTH_VERIFY_SSL is off. In AWX, give the Kubernetes credential the cluster's CA."
+                )
+        if run.reads_only:
+            return {}
+        if to_ask := planning.hosts_to_ask(plan):
+            return self._view(plan) | {"to_ask": to_ask, "busy": self.session.fleet.hosts}
+        self._show(plan)
+        return self._view(plan) | {"changed": self.check_mode and bool(plan.cluster.during(*Phase))}
+
+    def _fleet(self, run: Run) -> FleetRun:
+        hosts = list(map(str, self.variables["ansible_play_batch"]))
+        partial = len(hosts) < len(self.variables["groups"]["all"])
+        limited = len(hosts) < len(self.variables["ansible_play_hosts"]) or bool(self.variables.get("ansible_limit"))
+        return FleetRun(
+            replace(run, partial=partial, limited=partial and limited),
+            hosts,
+            forks=int(self.variables["ansible_forks"]),
+        )
+
+    def _show(self, plan: FleetPlan) -> None:
+        fleet = self.session.fleet
+        if fleet.settings:
+            show(summary.describe_fleet(plan.cluster, fleet.settings.operator_delivery))
+        show(
+            "\n".join(
+                summary.describe_host(host, plan.nodes[host], self.session.observation(host)) for host in fleet.hosts
+            )
+        )
+
+    def _view(self, plan: FleetPlan) -> Json:
+        """What the flow's tasks go by."""
+        # One task labels the whole fleet, so labels alone give a host no task of its own.
+        own_work = Phase if self.check_mode else (Phase.PREPARE, Phase.DRAIN, Phase.VERIFY)
+        slots = {host: item.find(TakeSlot) for host, item in plan.nodes.items() if item.needs_slot}
+        labels = any(item.during(Phase.ADMIT) for item in plan.nodes.values())
+        return {
+            "planned": True,
+            "to_ask": [],
+            "busy": [host for host, item in plan.nodes.items() if item.during(*own_work)],
+            "resuming": [host for host, slot in slots.items() if slot and slot.resuming],
+            "touches_cluster": not self.check_mode and (labels or bool(plan.cluster.during(Phase.BEFORE_NODES))),
+            "finishes_cluster": not self.check_mode and self.session.fleet.has_cluster and not plan.cluster.problems,
+        }

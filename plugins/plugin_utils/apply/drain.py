@@ -1,0 +1,169 @@
+"""Empties a cordoned node, without losing work."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from ..core.errors import Pending
+from ..core.findings import Problem, listing
+from ..host.facts import Holder
+from ..host.work import Work
+from ..kube.budgets import DisruptionBudget, read_budgets
+from ..kube.client import KubeError
+from ..kube.pods import CORDON_TAINT, Pod, read_pods
+from ..kube.workloads import Workload
+from ..steps.occupants import Occupants, consents, survey, work_at_risk
+from . import gate, replicas
+from .claims import RunClaim
+from .session import Session
+from .slots import control_plane_down, one_at_a_time, read_slots
+
+# More pods than a kubelet runs.
+MOST_EXTENSIONS = 500
+
+
+class NoLongerIdle(Exception):
+    """A new node has got work since it took a slot outside the budget, so it must wait for one inside."""
+
+
+class Drain:
+    def __init__(self, session: Session, work: Work, own: RunClaim) -> None:
+        self._session, self._work, self._own = session, work, own
+        self._budgets: list[DisruptionBudget] = []
+        self._waited_for: set[str] = set()
+        # The workloads that we evicted a pod of.
+        self._moved: set[str] = set()
+        # Those of them that had no replica on any other node.
+        self._only_here: set[str] = set()
+        self._present_at_first_eviction: set[str] = set()
+        self._deadline = 0.0
+
+    @cached_property
+    def workloads(self) -> list[Workload]:
+        return self._work.cluster.workloads()
+
+    def survey(self, holders: list[Holder]) -> Occupants:
+        work = self._work
+        if not work.progress.node:
+            return survey(work.seen, [], holders, [], [])
+        pods, self._budgets = read_pods(work.kube, self._own.name), read_budgets(work.kube)
+        if not work.seen.facts.driver.loaded and any(pod.requested(work.seen.vendor.card_resources) for pod in pods):
+            # That they hold nothing must not rest on an old observation.
+            holders = work.observe().facts.driver.holders
+        return survey(work.seen, pods, holders, self._budgets, self.workloads)
+
+    def budgets_over(self, pods: list[Pod]) -> list[DisruptionBudget]:
+        return [budget for budget in self._budgets if any(map(budget.covers, pods))]
+
+    def wait(self, reboots: bool, idle_cards: bool, check: Callable[[], None]) -> None:
+        """`check` runs before each look. An eviction extends the wait by its pod's grace period."""
+        waiter = self._work.waiter
+        self._deadline = waiter.clock() + self._work.seen.settings.drain_timeout
+
+        def look() -> list[Problem]:
+            check()
+            return self._look(reboots, idle_cards)
+
+        waiter.until("the node to drain", look, lambda: self._deadline, error=Pending)
+
+    def _look(self, reboots: bool, idle_cards: bool) -> list[Problem]:
+        work, claim = self._work, self._own.claim
+        occupancy = work.occupancy()
+        occupants = self.survey(occupancy.holders)
+        if claim and not claim.in_budget and (occupancy.containers or not occupants.idle):
+            raise NoLongerIdle
+        problems = work_at_risk(
+            occupants, occupancy.containers if reboots and not work.seen.settings.stop_containers else []
+        )
+        for budget in self.budgets_over(occupants.guarded) if reboots else []:
+            problems += replicas.why_no_reboot(work.kube, self._own.name, budget)
+        if reboots and claim and claim.control_plane:
+            problems += control_plane_down(work.kube, self._own.name)
+        # Nothing is evicted from a node that may not be able to go on.
+        problems = problems or self._evict_all(occupants)
+        if problems or not (
+            idle_cards and work.progress.node and (work.seen.facts.driver.loaded or work.progress.rebooted)
+        ):
+            return problems
+        return gate.clear_cards(work, self._own, occupants.on_the_cards, occupancy.holders)
+
+    def _evict_all(self, occupants: Occupants) -> list[Problem]:
+        for pod in occupants.dead:
+            # One that stays is in nobody's way.
+            if pod.owner.kind and not (pod.bound_to_node or pod.has_local_data or pod.terminating):
+                self._evict(pod)
+        pods = occupants.to_evict
+        refusing = [budget for budget in self._budgets if budget.allows_nothing]
+        doubtful = [pod for pod in pods if not pod.terminating and any(budget.covers(pod) for budget in refusing)]
+        return [problem for pod in doubtful or pods for problem in self._move(pod)]
+
+    def _move(self, pod: Pod) -> list[Problem]:
+        if pod.terminating:
+            return self._stopping(pod)
+        workload = replicas.workload_of(pod)
+        if pod.tolerates_cordon and workload in self._moved and pod.uid not in self._present_at_first_eviction:
+            found = f"pod {pod} tolerates the cordon, and came back to this node in place of the one that we evicted"
+            fix = f"take the toleration of {CORDON_TAINT}, or of every taint, out of its workload"
+            return [Problem("tolerates-cordon", found, "it on another node", fix)]
+        if not pod.ready or self.budgets_over([pod]) or not pod.owner.kind or consents(self._work.seen.settings, pod):
+            return self._evict(pod)
+        with one_at_a_time(self._session, self._work.progress.host) as still_held:
+            siblings = replicas.siblings_of(self._work.kube, pod)
+            if workload not in self._moved and all(other.node in (pod.node, "") for other in siblings):
+                self._only_here.add(workload)
+            for other in (other for other in siblings if other.terminating):
+                self._allow_time_for(other)
+            problems = replicas.why_not_yet(self._session.store, pod, siblings)
+            if problems and not self._has_nowhere_to_go(workload, siblings):
+                return problems
+            if not still_held():
+                return self._stopping(pod)
+            self._session.store.put(replicas.READY_BEFORE.of(workload), sum(other.ready for other in siblings))
+            return self._evict(pod)
+
+    def _has_nowhere_to_go(self, workload: str, siblings: list[Pod]) -> bool:
+        """As on a cluster of one node: its replacement can start only when this node is back."""
+        waiting = [pod for pod in siblings if not (pod.ready or pod.terminating)]
+        refused = waiting and all(
+            trouble.startswith("Unschedulable") for pod in waiting for trouble in pod.troubles or [""]
+        )
+        if not (workload in self._only_here and refused):
+            return False
+        return read_slots(self._session, fresh=True).taken.keys() <= {self._own.name}
+
+    def _evict(self, pod: Pod) -> list[Problem]:
+        """Ask it to leave, within its PodDisruptionBudget."""
+        if not self._moved:
+            self._present_at_first_eviction = {other.uid for other in read_pods(self._work.kube, self._own.name)}
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": pod.name, "namespace": pod.namespace},
+            "deleteOptions": {"preconditions": {"uid": pod.uid}},
+        }
+        # Counted before the answer, which may be lost.
+        self._moved.add(replicas.workload_of(pod))
+        try:
+            self._work.kube.once().create(f"{pod.path}/eviction", eviction)
+        except KubeError as error:
+            if error.status == 429 or len(self.budgets_over([pod])) > 1:
+                found = f"PodDisruptionBudget {listing(self.budgets_over([pod]))} refuses to let pod {pod} go"
+                return [
+                    Problem(
+                        "disruption-budget", found, "room in it", "add a replica elsewhere or relax it, and run again"
+                    )
+                ]
+            if error.status not in (404, 409):
+                raise
+        return self._stopping(pod)
+
+    def _stopping(self, pod: Pod) -> list[Problem]:
+        self._allow_time_for(pod)
+        found = f"pod {pod} is still stopping, with a grace period of {pod.grace_seconds} s"
+        return [Problem("draining", found, "it gone", "if that time is over, look at its finalizers and its kubelet")]
+
+    def _allow_time_for(self, pod: Pod) -> None:
+        """Once for each pod, and for no more than MOST_EXTENSIONS, so that the wait stays bounded."""
+        if pod.uid not in self._waited_for and len(self._waited_for) < MOST_EXTENSIONS:
+            self._waited_for.add(pod.uid)
+            gone_by = self._work.waiter.clock() + pod.grace_seconds
+            self._deadline = max(self._deadline, gone_by + self._work.seen.settings.drain_timeout)

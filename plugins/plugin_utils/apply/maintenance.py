@@ -1,0 +1,218 @@
+"""A node's maintenance, as one state machine. docs/architecture.md has its diagram."""
+
+from dataclasses import replace
+from functools import partial
+
+from ...module_utils.system import npu_facts
+from ..core.errors import Failure, Pending, ProvisionError
+from ..core.findings import Problem
+from ..core.steps import Phase, Step, Undo
+from ..host.node_plan import Target, Verdict
+from ..host.vendor import Prover
+from ..host.work import Work
+from ..kube.events import announce
+from ..kube.records import State
+from ..planner.node import plan_target
+from ..steps.removal import Forget
+from ..steps.verify import Verify
+from . import gate
+from .claims import Uncordoned, claim_for
+from .drain import Drain, NoLongerIdle
+from .queue import Queue
+from .runner import carry_out, node_steps
+from .session import Session
+from .slots import is_paused, slot_was_freed
+from .stops import Paused, check_may_start, check_not_skipped
+from .store import CLUSTER, FAILED_CANARY, FAILED_HOSTS, PROVEN, update
+
+# None is a node in service, which has no claim.
+TRANSITIONS: dict[State | None, set[State | None]] = {
+    None: {State.DRAINING},
+    State.DRAINING: {State.WORKING, None},
+    State.WORKING: {State.VERIFYING, State.ROLLING_BACK, State.INTERRUPTED, State.FAILED},
+    State.ROLLING_BACK: {State.VERIFYING, State.WORKING, State.INTERRUPTED, State.FAILED},
+    State.VERIFYING: {None, State.ROLLING_BACK, State.WORKING, State.INTERRUPTED, State.FAILED},
+    State.INTERRUPTED: {State.WORKING, State.VERIFYING, State.FAILED},
+    State.FAILED: {State.WORKING, State.VERIFYING},
+}
+# A fault of one machine says nothing about the release, so another node may take over as the canary.
+OWN_FAULTS = {"chip-count", "chip-health", "controller", "next-kernel", "driver-path"}
+
+
+class Maintenance:
+    def __init__(self, session: Session, work: Work) -> None:
+        self._session, self._work, self._progress = session, work, work.progress
+        self._own = claim_for(session, work)
+        self._drain = Drain(session, work, self._own)
+        self._release = (work.seen.cards.chip, work.progress.plan.version)
+        self._changing = State.WORKING
+        self._has_slot = self._gate_opened = False
+        work.slot = self
+
+    def run(self) -> None:
+        """It ends with the node in service again, or with the reason on its Node."""
+        try:
+            self._own.take_over()
+            self._plan_again_if_needed()
+            self._change_or_roll_back()
+        except ProvisionError as error:
+            self._progress.fail(error)
+        try:
+            self._settle()
+        except ProvisionError as error:
+            self._progress.problems += [item for item in error.problems if item.code not in self._codes()]
+            self._progress.pending |= bool(self._progress.verdict) and isinstance(error, Pending)
+        self._own.let_go()
+        slot_was_freed(self._session, self._progress.host)
+
+    def _plan_again_if_needed(self) -> None:
+        """Another run may have been here since the plan was made, or may have left an installer running."""
+        work, planned = self._work, self._progress.node
+        if not planned:
+            return
+        node = work.node()
+        if not node.claim and (planned.claim, planned.proof, planned.boot_id) == (None, node.proof, node.boot_id):
+            return
+        look = partial(npu_facts.observe_when_idle, request=work.facts_request)
+        seen = work.observe(
+            work.link.run_job(look, 2 * work.seen.settings.install_timeout, "an earlier run's installer")
+        )
+        plan = plan_target(Target(seen, node, self._session.store.get(CLUSTER), work.run, work.choices))
+        if plan.skipped:
+            check_not_skipped(node)
+        if plan.problems:
+            raise Failure(*plan.problems)
+        if not plan.during(Phase.VERIFY):
+            plan.add(
+                Forget("confirm the removal")
+                if work.run.uninstalling
+                else Verify("verify the driver", Prover.NOTHING, True)
+            )
+        self._progress.plan, self._release = plan, (seen.cards.chip, plan.version)
+        carry_out(work, Phase.PREPARE)
+
+    def _change_or_roll_back(self) -> None:
+        for step in node_steps(self._progress.plan, Phase.CHANGE):
+            step.await_turn(self._work)
+        try:
+            self._change_and_verify()
+        except Failure as failure:
+            if not (self._progress.plan.rollback and self._touched and any(item.evidence for item in failure.problems)):
+                raise
+            self._begin_rollback(failure.problems)
+            self._change_and_verify()
+
+    def _change_and_verify(self) -> None:
+        work, self._gate_opened = self._work, False
+        changed = carry_out(work, Phase.CHANGE)
+        if not self._touched:
+            self._leave_untouched()
+        self.open_gate()
+        self._enter(State.VERIFYING)
+        if (
+            changed
+            and self._progress.node
+            and not (self._gate_opened or self._progress.rebooted or work.run.uninstalling)
+        ):
+            gate.restart_daemons(work)
+        carry_out(work, Phase.VERIFY)
+
+    def confirm(self, step: Step) -> None:
+        """Returns when the node has its slot, is cordoned and drained, and this run still holds its Lease."""
+        while True:
+            if not self._has_slot:
+                Queue(self._session, self._work, self._own, self._drain).wait()
+                self._has_slot = True
+            # Before the first change, the whole plan counts: what cannot finish does not start.
+            reboots = step.traits.needs_reboot or (self._progress.plan.reboots and not self._touched)
+            try:
+                self._drain.wait(reboots, step.traits.needs_idle_cards, self._check_may_go_on)
+                self._enter(self._changing, drained=True)
+                return
+            except Uncordoned:
+                if not self._touched:
+                    raise
+            except Paused, NoLongerIdle:
+                self._has_slot = False
+                if not self._touched:
+                    self._leave_untouched()
+
+    def open_gate(self) -> None:
+        if self._progress.node:
+            state = self._own.claim.state if self._own.claim and self._has_slot else State.VERIFYING
+            self._gate_opened |= gate.reopen(self._work, self._own, state)
+            self._gate_opened |= gate.open_planned(self._work)
+
+    def _check_may_go_on(self) -> None:
+        self._own.check()
+        if not self._touched:
+            check_may_start(self._session, self._release if self._progress.plan.installs else None)
+            if self._progress.node:
+                check_not_skipped(self._work.node())
+            if is_paused(self._session):
+                raise Paused
+
+    def _begin_rollback(self, problems: list[Problem]) -> None:
+        progress, plan = self._progress, self._progress.plan
+        progress.undone_for = problems
+        # Counted now, so that no other node starts on a release that is being taken back.
+        self._count_failure()
+        progress.plan = replace(plan, steps=plan.rollback, rollback=[], version=plan.rollback_version)
+        self._changing = State.ROLLING_BACK
+        summary = ", and ".join(step.summary for step in plan.rollback if step.traits.undo is Undo.PUT_BACK)
+        self._work.waiter.say(f"rolling back: {summary}")
+        self._enter(State.ROLLING_BACK)
+        if progress.node:
+            announce(self._work.kube, progress.node.name, "RollingBack", f"{summary}: {problems[0]}", warning=True)
+
+    def _settle(self) -> None:
+        """What the other hosts go by is stored before the slot is free for them."""
+        progress, claim = self._progress, self._own.claim
+        # A node whose cards were all busy has run no pod, and so has proven nothing.
+        if progress.verdict is Verdict.READY and not progress.all_problems:
+            update(self._session.store, PROVEN, lambda proven: proven | {self._release})
+        if not claim:
+            return
+        if not claim.touched:
+            self._leave_untouched()
+        elif progress.verdict:
+            self._own.drop()
+        elif not (progress.pending and claim.state.stopped):
+            if not progress.pending:
+                self._count_failure()
+            reason = " ".join(map(str, progress.problems + progress.undone_for))
+            self._enter(State.INTERRUPTED if progress.pending else State.FAILED, failure=reason)
+
+    def _leave_untouched(self) -> None:
+        """A node that nothing was done to needs no verification to return."""
+        if self._own.claim:
+            gate.reopen(self._work, self._own, State.DRAINING, as_planned=False)
+            self._own.drop()
+            slot_was_freed(self._session, self._progress.host)
+
+    def _count_failure(self) -> None:
+        store, host, claim = self._session.store, self._progress.host, self._own.claim
+        update(store, FAILED_HOSTS, lambda hosts: hosts | {host})
+        if claim and claim.installs and self._release not in store.get(PROVEN) and not self._codes() <= OWN_FAULTS:
+            store.put(FAILED_CANARY.of(self._release), host)
+
+    def _enter(self, state: State, failure: str = "", drained: bool = False) -> None:
+        if claim := self._own.claim:
+            if state is not claim.state and state not in TRANSITIONS[claim.state]:
+                raise AssertionError(f"a node cannot go from {claim.state} to {state}")
+            self._own.write(replace(claim, state=state, failure=failure), drained=drained)
+
+    def _codes(self) -> set[str]:
+        return {problem.code for problem in self._progress.all_problems}
+
+    @property
+    def _touched(self) -> bool:
+        return bool(self._own.claim and self._own.claim.touched)
+
+
+def change_and_verify(session: Session, work: Work) -> None:
+    """All of a node's steps that follow its preparation."""
+    if work.progress.plan.needs_slot or work.run.uninstalling:
+        Maintenance(session, work).run()
+    else:
+        carry_out(work, Phase.VERIFY)

@@ -1,0 +1,102 @@
+"""Which nodes are out of service, across all runs, and the lock under which one more joins them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from ..core.errors import Pending
+from ..core.findings import Problem, listing
+from ..core.names import PREFIX
+from ..kube import leases
+from ..kube.client import Kube
+from ..kube.leases import LeaseLost
+from ..kube.nodes import CONTROL_PLANE_LABELS, read_nodes
+from ..kube.records import MAINTENANCE_LABEL, Claim, State
+from ..planner.rollout import holds_slot, is_down
+from .claims import RUN_CLAIMS
+from .session import Session
+from .store import FREED_BY, Key
+
+PAUSE_LABEL = PREFIX + "paused"
+BUDGET_LEASE = "npuops-maintenance"
+# Many hosts wait at once, and share one reading for this long.
+SHARED_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Slots:
+    # By node. One that is out of service for another reason has a claim here that is written nowhere.
+    taken: dict[str, Claim]
+    paused: bool = False
+    read_at: float = float("-inf")
+
+
+LAST_READING = Key("slots", Slots({}))
+
+
+def read_slots(session: Session, fresh: bool) -> Slots:
+    store, now = session.store, session.waiter.clock
+    if not session.fleet.has_cluster:
+        return Slots(store.get(RUN_CLAIMS))
+    with store.locked("slots"):
+        slots = store.get(LAST_READING)
+        if fresh or now() - slots.read_at > SHARED_SECONDS:
+            slots = Slots(_taken(session), is_paused(session), now())
+            store.put(LAST_READING, slots)
+    return slots
+
+
+def slot_was_freed(session: Session, host: str) -> None:
+    session.store.put(LAST_READING, LAST_READING.default)
+    session.store.put(FREED_BY, host)
+
+
+def is_paused(session: Session) -> bool:
+    namespace = session.cluster.kube.get("/api/v1/namespaces/kube-system") if session.fleet.has_cluster else {}
+    return bool(namespace.get("metadata", {}).get("labels", {}).get(PAUSE_LABEL) == "true")
+
+
+def _taken(session: Session) -> dict[str, Claim]:
+    kube, upgrading, taken = session.cluster.kube, session.fleet.run.upgrading, {}
+    for name, node in read_nodes(kube, labelSelector="" if upgrading else MAINTENANCE_LABEL).items():
+        if holds_slot(node):
+            claim = node.claim or Claim(
+                "", State.FAILED, control_plane=node.control_plane, failure="its record is damaged"
+            )
+            # The skip label frees the slot of a node that has been given up, but not while a run is at work on it.
+            if not node.skipped or leases.is_renewed(kube, leases.name_for(name), session.waiter.now()):
+                taken[name] = claim
+        elif upgrading and is_down(node, session.vendors):
+            taken[name] = Claim("", State.FAILED, failure="down or cordoned")
+    return taken
+
+
+def control_plane_down(kube: Kube, other_than: str) -> list[Problem]:
+    """With or without cards: one more down could cost the cluster its quorum."""
+    nodes = (node for label in CONTROL_PLANE_LABELS for node in read_nodes(kube, labelSelector=label).values())
+    if down := sorted({node.name for node in nodes if not node.ready and node.name != other_than}):
+        found = f"the control plane's one slot is taken by {listing(down)}, which is not Ready"
+        return [Problem("no-slot", found, "every other control-plane node Ready", "bring it back, and run again")]
+    return []
+
+
+@contextmanager
+def one_at_a_time(session: Session, host: str) -> Iterator[Callable[[], bool]]:
+    """Counting and acting are one step, also between runs. The function says whether that still holds."""
+    with session.store.locked(BUDGET_LEASE):
+        if not session.fleet.has_cluster:
+            yield lambda: True
+            return
+        lease = session.lease(BUDGET_LEASE, host)
+
+        def still_held() -> bool:
+            with suppress(LeaseLost):
+                lease.renew()
+                return True
+            return False
+
+        try:
+            session.waiter.until("the budget's Lease", lease.take, 5 * leases.SECONDS, error=Pending)
+            yield still_held
+        finally:
+            lease.give_back()

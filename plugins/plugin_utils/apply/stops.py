@@ -1,0 +1,37 @@
+"""What keeps work from beginning on a node. A node on which it has begun is finished."""
+
+from datetime import datetime
+
+from ..core.errors import Pending
+from ..core.findings import Problem, listing
+from ..host.fleet import ReleaseKey
+from ..kube.nodes import Node
+from .session import Session
+from .store import FAILED_CANARY, FAILED_HOSTS
+
+
+class Paused(Exception):
+    """The node gives its slot back, and waits again."""
+
+
+def check_may_start(session: Session, release: ReleaseKey | None) -> None:
+    """`release` is the one that the node is to get, if any."""
+    store, settings, again = session.store, session.settings, "put that right, or leave it out, and run again"
+    failed = store.get(FAILED_HOSTS)
+    if session.fleet.run.upgrading and len(failed) >= settings.max_failures:
+        needed = f"fewer than npu_max_failures ({settings.max_failures})"
+        raise Pending(Problem("stopped", f"{listing(sorted(failed))} failed", needed, again))
+    if release and (canary := store.get(FAILED_CANARY.of(release))):
+        raise Pending(Problem("canary", f"the canary for {release[0]}, {canary}, failed", "it to pass first", again))
+    if settings.start_before and session.waiter.now() >= datetime.fromisoformat(settings.start_before):
+        found = f"it is past {settings.start_before}"
+        raise Pending(Problem("too-late", found, "a start before then", "run again in the next window"))
+
+
+def check_not_skipped(node: Node) -> None:
+    if node.skipped:
+        raise Pending(
+            Problem(
+                "skipped", f"Node {node.name} was given the skip label", "no such label", "remove it, and run again"
+            )
+        )

@@ -1,4 +1,0 @@
----
-- name: Install the driver and firmware
-  npuops.provision.npu_installer:
-  when: "'driver' in npu_plan_node.steps"

@@ -1,3 +1,0 @@
----
-- name: Label masters, workers and NPU nodes
-  npuops.provision.npu_labels:
