@@ -1,15 +1,23 @@
 PYTHON ?= python3
+# Found before PATH changes below, where an outdated .venv would come first.
+BASE_PYTHON := $(shell command -v $(PYTHON))
+PYTHON_VERSION := $(file < .python-version)
+PYTHON_TOO_OLD := This project needs Python $(PYTHON_VERSION) or later, so install it and run `make PYTHON=python$(PYTHON_VERSION)`
 VENV := $(CURDIR)/.venv
 BIN := $(VENV)/bin
+READY := $(VENV)/ready-$(PYTHON_VERSION)
 SCENARIOS := $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule.yml)))
 LAB := $(BIN)/python -m tests.lab
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test check lint types unit scenario bench compat galaxy campaign lab-down docs
+comma := ,
+is_new_enough = $(shell $(1) -c 'import sys; sys.exit(sys.version_info < ($(subst .,$(comma),$(PYTHON_VERSION))))' 2>/dev/null && echo yes)
+
+.PHONY: demo test check lint types unit scenario bench galaxy campaign lab-down docs
 # One lab at a time.
 .NOTPARALLEL:
 
-demo: $(VENV)/ready
+demo: $(READY)
 	$(LAB) setup
 	$(LAB) up
 	$(LAB) exec -- ansible-playbook site.yml
@@ -22,41 +30,40 @@ test: check
 
 check: lint types unit
 
-lint: $(VENV)/ready
+lint: $(READY)
 	ruff check .
 	ruff format --check .
-	ansible-lint --offline </dev/null
+	awx=$$($(BIN)/python -m tests.awx_collection) && ANSIBLE_COLLECTIONS_PATH=collections:$$awx ansible-lint --offline </dev/null
 
-types: $(VENV)/ready
+types: $(READY)
 	mypy
 
-unit: $(VENV)/ready
+unit: $(READY)
 	pytest -q
 
-scenario: $(VENV)/ready
+scenario: $(READY)
 	$(if $(filter $(S),$(SCENARIOS)),,$(error Give S as one of: $(SCENARIOS)))
 	molecule test --scenario-name $(S) </dev/null
 
-bench: $(VENV)/ready
+bench: $(READY)
 	$(BIN)/python -m benchmarks $(B)
 
-compat: $(VENV)/ready
-	$(BIN)/python -m tests.compat
-
-galaxy: $(VENV)/ready
+galaxy: $(READY)
 	$(BIN)/python -m tests.galaxy
 
-campaign: $(VENV)/ready
+campaign: $(READY)
 	$(BIN)/python -m tests.campaign
 
-lab-down: $(VENV)/ready
+lab-down: $(READY)
 	$(LAB) down
 
-docs: $(VENV)/ready
+docs: $(READY)
 	$(BIN)/python -m tools.variable_reference > docs/variables.md
 
-$(VENV)/ready: requirements.txt requirements-dev.txt
-	$(PYTHON) -c 'import ensurepip' 2>/dev/null || (apt-get update && apt-get install -y python3-venv)
-	$(PYTHON) -m venv $(VENV)
+$(READY): requirements.txt requirements-dev.txt
+	$(if $(call is_new_enough,$(BASE_PYTHON)),,$(error $(PYTHON_TOO_OLD)))
+	$(if $(call is_new_enough,$(BIN)/python),,rm -rf $(VENV))
+	$(BASE_PYTHON) -c 'import ensurepip' 2>/dev/null || (apt-get update && apt-get install -y python3-venv)
+	$(BASE_PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@

@@ -1,7 +1,7 @@
 ---
 namespace: npuops
 name: provision
-version: 0.2.0
+version: 0.3.0
 description: Takes servers with Huawei Ascend NPUs or Cambricon MLUs from a bare OS to pods that use the cards
 readme: README.md
 authors:
@@ -10,7 +10,7 @@ license:
   - GPL-3.0-or-later
 tags: [infrastructure, linux, ai, kubernetes, ascend, npu, cambricon, mlu]
 dependencies:
-  kubernetes.core: ">=6.2.0"
+  kubernetes.core: ">=6.6.0"
 # Galaxy requires one; this reserved name stands in until the project is published.
 repository: https://example.org/npuops/provision
 build_ignore:

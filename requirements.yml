@@ -1,4 +1,4 @@
 ---
 collections:
   - name: kubernetes.core
-    version: ">=6.2.0"
+    version: ">=6.6.0"

@@ -102,8 +102,7 @@ class Player:
         answers = extra.with_name("answers.json")
         answers.write_text(json.dumps(variables))
         command = [
-            # `make compat` names another ansible-core's here.
-            os.environ.get("LAB_ANSIBLE_PLAYBOOK", "ansible-playbook"),
+            "ansible-playbook",
             *(f"--inventory={source}" for source in (inventory or self.lab.inventory, extra)),
             playbook,
             *options,
