@@ -4,7 +4,7 @@ import sys
 import pytest
 import yaml
 
-from tests import awx_jobs, evidence, project
+from tests import awx_collection, awx_jobs, evidence, project
 from tests.lab.api import Lab
 from tests.lab.paths import write
 from tests.lab.standins import awx
@@ -24,7 +24,11 @@ def objects(lab, play):
             [sys.executable, "-m", awx.__name__, state, "ssh", "k8s-site", "k8s-report"], cwd=ROOT, stdout=log
         )
     options = {
-        "env": {"CONTROLLER_HOST": f"http://127.0.0.1:{awx.PORT}", "CONTROLLER_OAUTH_TOKEN": awx.TOKEN},
+        "env": {
+            "CONTROLLER_HOST": f"http://127.0.0.1:{awx.PORT}",
+            "CONTROLLER_OAUTH_TOKEN": awx.TOKEN,
+            "ANSIBLE_COLLECTIONS_PATH": f"{ROOT}/collections:{awx_collection.collections_path()}",
+        },
         "npu_awx_project_url": "ssh://git@git.example.com/npuops.git",
         "npu_awx_inventory": "fleet",
         "npu_awx_image": "registry.example.com/npuops-ee",
@@ -63,6 +67,13 @@ def test_ansible_builder_accepts_the_execution_environment(lab, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "sha256sum -c" in (tmp_path / "Containerfile").read_text()
     assert "kubernetes.core" in (tmp_path / "_build/requirements.yml").read_text()
+
+
+def test_without_awx_awx_the_playbook_says_how_to_get_it(play):
+    (declared,) = yaml.safe_load((ROOT / "requirements-awx.yml").read_text())["collections"]
+    settings = {"npu_awx_project_url": "ssh://git@git.example.com/npuops.git", "npu_awx_inventory": "fleet"}
+    result = play("awx.yml", ok=False, env={"ANSIBLE_COLLECTIONS_PATH": ROOT / "collections"}, **settings)
+    assert f"ansible-galaxy collection install '{declared['name']}:{declared['version']}'" in result.output
 
 
 def test_the_workflow_plans_approves_applies_and_verifies(objects):
