@@ -61,6 +61,13 @@ def npu_smi(node, arguments="info", root="/usr/local/Ascend"):
     return node.sh(f"{LIBRARIES.format(root)} PATH=$PATH:{root}/driver/tools npu-smi {arguments}")
 
 
+def pythons(node):
+    """The versions of all the Pythons on a login's PATH."""
+    programs = node.sh("bash --login -c 'compgen -c python'", check=False).split()
+    script = "import sys; print('%d.%d' % sys.version_info[:2])"
+    return {node.sh(f'{program} -c "{script}"').strip() for program in programs}
+
+
 def reboots(node):
     return len(node.calls("boot")) - 1
 

@@ -23,6 +23,8 @@ class Lab:
     kubeconfig = control_plane.KUBECONFIG
     packages_dir = mirror.FOLDER / "packages"
     mirror_url = f"{mirror.URL}/packages"
+    # Folders whose programs replace the lab's own.
+    first_on_path = ()
 
     def __init__(self, platform, cluster, releases, charts):
         self.platform = platform
@@ -106,7 +108,7 @@ class Lab:
         }
         folders = [Path(sys.executable).parent, control_plane.BIN, STANDINS / "cluster/bin", os.environ["PATH"]]
         variables = {
-            "PATH": os.pathsep.join(map(str, folders)),
+            "PATH": os.pathsep.join(map(str, [*self.first_on_path, *folders])),
             "KUBECONFIG": self.kubeconfig,
             "ANSIBLE_INVENTORY": self.inventory,
             "LAB_CLUSTER_STATE": control_plane.STANDIN_STATE,

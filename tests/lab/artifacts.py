@@ -5,6 +5,7 @@ import os
 
 from . import container_image, disk, os_packages, rootfs, tools
 from .paths import STANDINS, cached
+from .profiles import OLDEST_PYTHON
 from .standins.charts import build as chart_builder
 from .standins.host import packages as package_builder
 
@@ -13,6 +14,7 @@ def setup():
     os.umask(0o022)  # Files made here and on the nodes' disks must be readable by the nodes' users.
     tools.install_debian_packages()
     tools.kubernetes_bin()
+    tools.python(OLDEST_PYTHON)
     tools.server("prometheus")
     rootfs.debian()
     disk.proc_modules_library()

@@ -31,7 +31,8 @@ def _build(folder):
     files = {
         "bin/busybox": busybox.read_bytes(),
         "bin/bash": b'#!/bin/sh\nexec /bin/sh "$@"\n',
-        "bin/k8s-device-plugin": b'#!/bin/sh\nexec nsenter -t 1 -m -- python3 /opt/lab/mlu/device_plugin.py "$@"\n',
+        "bin/k8s-device-plugin": b"#!/bin/sh\nexec nsenter -t 1 -m -- "
+        b'/usr/libexec/lab/python3 /opt/lab/mlu/device_plugin.py "$@"\n',
         "bin/mlu-exporter": MLU_EXPORTER.read_bytes(),
         "etc/passwd": b"root:x:0:0:root:/root:/bin/sh\n",
         "etc/group": b"root:x:0:\n",

@@ -39,6 +39,9 @@ MASKED_UNITS = [
     "systemd-modules-load.service",
     "systemd-sysctl.service",
 ]
+# Debian's Python, under a name that no login finds. The stand-ins and dnf use it.
+PRIVATE_PYTHON = Path("/usr/libexec/lab/python3")
+OLD_PYTHON_PREFIX = Path("/opt/python")
 PCI_FIELDS = ("vendor", "device", "subsystem_vendor", "subsystem_device", "class")
 
 
@@ -66,6 +69,7 @@ def create(profile, kubelet):
     for layer in layers:
         _copy_layer(FILES / layer, root)
     _units(root, units)
+    _python(root, profile)
     _hardware(root, profile)
     _kernel(root, profile)
     _login(root, profile)
@@ -99,6 +103,21 @@ def _units(root, services):
         (system / unit).symlink_to("/dev/null")
     for service in services:
         (system / f"multi-user.target.wants/{service}.service").symlink_to(f"/lib/systemd/system/{service}.service")
+
+
+def _python(root, profile):
+    debian, private = root / "usr/bin/python3.11", root / PRIVATE_PYTHON.relative_to("/")
+    private.parent.mkdir(parents=True)
+    if not profile.python:
+        private.symlink_to("/usr/bin/python3.11")
+        return
+    debian.rename(private)
+    call("rm", root / "usr/bin/python3", *root.glob("usr/bin/pip*"))
+    (root / "usr/bin/python3").symlink_to(OLD_PYTHON_PREFIX / "bin/python3")
+    if profile.packager == "dnf":
+        dnf = root / "usr/bin/dnf-3"
+        _, _, program = dnf.read_text().partition("\n")
+        write(dnf, f"#!{PRIVATE_PYTHON}\n{program}", 0o755)
 
 
 def _hardware(root, profile):

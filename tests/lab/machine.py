@@ -1,6 +1,6 @@
 """One node: a container that boots systemd."""
 
-from . import control_plane, disk, network, records
+from . import control_plane, disk, network, records, tools
 from .paths import STATE
 from .podman import CGROUP, id_file, on_node, podman
 from .process import LabError, call, wait_for
@@ -25,6 +25,8 @@ class Node:
             folder = STATE / "nodes" / self.name / name
             folder.mkdir()
             mounts.append(f"--volume={folder}:/var/lib/{name}")
+        if self.profile.python:
+            mounts.append(f"--volume={tools.python(self.profile.python)}:{disk.OLD_PYTHON_PREFIX}:ro")
         if self.kube_name:
             mounts.append(f"--volume={control_plane.BIN}/kubelet:/usr/local/bin/kubelet:ro")
         options = [

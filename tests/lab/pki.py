@@ -36,7 +36,7 @@ def issue(name, user, group, address):
 
 
 def _sign(name, subject, key, ca_key, extensions):
-    start = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(hours=1)
+    start = datetime.datetime.now(datetime.UTC) - datetime.timedelta(hours=1)
     end = start + datetime.timedelta(days=365)
     builder = x509.CertificateBuilder(CA_NAME, subject, key.public_key(), x509.random_serial_number(), start, end)
     for extension in (

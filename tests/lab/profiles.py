@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from .network import address
 
+# The oldest that the product supports on a node.
+OLDEST_PYTHON = "3.7"
 # PCI vendor, device, subsystem vendor, subsystem device and class.
 NPU_IDS = {
     "910b": (0x19E5, 0xD802, 0x19E5, 0x3000, 0x120000),
@@ -37,6 +39,8 @@ class Profile:
     control_plane: bool = False
     # It runs containerd even without a kubelet.
     idle_engine: bool = True
+    # The version that replaces Debian's Python.
+    python: str | None = None
 
     @property
     def address(self):
@@ -64,7 +68,7 @@ class Profile:
 
 
 _A910 = Profile("a910", 11, "worker-a910", chip="910b", cards=8, user="ubuntu")
-_DUO = Profile("duo", 21, "worker-duo", chip="310p", cards=1, packager="dnf")
+_DUO = Profile("duo", 21, "worker-duo", chip="310p", cards=1, packager="dnf", python=OLDEST_PYTHON)
 PROFILES = {
     profile.name: profile
     for profile in (
@@ -72,9 +76,10 @@ PROFILES = {
         *(replace(_A910, name=f"a910-{n}", number=10 + n, kube_name=f"worker-a910-{n}") for n in range(2, 9)),
         _DUO,
         replace(_DUO, name="duo-2", number=22, kube_name="worker-duo-2"),
+        replace(_DUO, name="python36", number=23, kube_name=None, python="3.6"),
         Profile("mlu370", 51, "worker-mlu370", chip="mlu370", cards=2, user="ubuntu"),
-        Profile("mlu590", 52, "worker-mlu590", chip="mlu590", cards=1, packager="dnf"),
-        Profile("cpu", 10, "master-1", control_plane=True),
+        Profile("mlu590", 52, "worker-mlu590", chip="mlu590", cards=1, packager="dnf", python=OLDEST_PYTHON),
+        Profile("cpu", 10, "master-1", control_plane=True, python=OLDEST_PYTHON),
         *(Profile(f"bench-{n}", 100 + n, f"bench-{n}", chip="910b", cards=8, idle_engine=False) for n in range(1, 33)),
         replace(_A910, name="vm910", number=31, kube_name="vm910", cards=1, vm=True, product="KVM"),
         replace(_A910, name="dock", number=41, kube_name=None, cards=2, docker=True),

@@ -4,6 +4,8 @@ import asyncio
 import os
 import sys
 
+lazy import rattler
+
 from .paths import cached
 from .process import call
 
@@ -63,15 +65,30 @@ def server(program):
 
 def kubernetes_bin():
     """The folder with etcd, the Kubernetes programs and Helm."""
-    return (
-        cached("kubernetes", CONDA_PACKAGES, lambda folder: asyncio.run(install_conda_packages(CONDA_PACKAGES, folder)))
-        / "env/bin"
-    )
+    return _conda_environment("kubernetes", CONDA_PACKAGES) / "bin"
+
+
+def helm_3_bin():
+    return _conda_environment("helm", ["kubernetes-helm 3.*"]) / "bin"
+
+
+def python(version):
+    """The prefix of an older Python."""
+
+    def build(folder):
+        asyncio.run(install_conda_packages([f"python {version}.*"], folder))
+        # Nodes mount it read-only, so they would compile the standard library at each start.
+        library = folder / f"env/lib/python{version}"
+        call(folder / "env/bin/python", "-m", "compileall", "-q", "-x", "/tests?/", library)
+
+    return cached("python", [version], build) / "env"
+
+
+def _conda_environment(name, specs):
+    return cached(name, specs, lambda folder: asyncio.run(install_conda_packages(specs, folder))) / "env"
 
 
 async def install_conda_packages(specs, folder):
-    import rattler  # Slow to import, and needed once.
-
     print("lab: installing", ", ".join(specs), file=sys.stderr)
     records = await rattler.solve(
         ["conda-forge"],

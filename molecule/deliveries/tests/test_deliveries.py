@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import evidence
-from tests.lab import prometheus
+from tests.lab import prometheus, tools
 from tests.lab.api import Lab
 from tests.lab.standins.cluster import packages
 from tests.playbooks import ROOT, Player
@@ -23,6 +23,10 @@ PRIVATE = {"npu_image_registry": REGISTRY, "npu_image_pull_secrets": "pull"}
 @pytest.fixture(scope="class")
 def lab(request):
     lab = Lab.up(nodes=request.cls.NODES, platform=request.cls.PLATFORM)
+    helm = getattr(request.cls, "HELM", 4)
+    if helm == 3:
+        lab.first_on_path = [tools.helm_3_bin()]
+    assert lab.run(["helm", "version", "--short"]).stdout.startswith(f"v{helm}.")
     login = [f"--docker-server={REGISTRY}", "--docker-username=me", f"--docker-password={PASSWORD}"]
     lab.kubectl("create", "secret", "docker-registry", "pull", *login)
     return lab
@@ -76,6 +80,7 @@ def console(lab, command):
 
 class TestHelm:
     NODES, PLATFORM = ("cpu", "duo"), "plain"
+    HELM = 3
 
     def test_converges_with_every_switch_set_and_leaves_somebodys_volcano(self, lab, play):
         console(lab, "install-job-scheduler")

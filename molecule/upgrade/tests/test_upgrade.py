@@ -45,6 +45,11 @@ def assert_runs(lab, node, version):
     assert evidence.allocatable(lab, node) > 0
 
 
+def test_a_node_with_only_python_3_7_is_installed(lab, fleet):
+    assert evidence.pythons(lab.node("duo")) == {"3.7"}
+    assert_runs(lab, lab.node("duo"), OLD)
+
+
 def test_check_mode_prints_the_rollout(lab, play, fleet):
     with evidence.nothing_changes(lab):
         output = play("upgrade.yml", "--check", npu_driver_version=NEW).output
@@ -107,6 +112,7 @@ def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, wat
     }
     assert reasons >= {"MaintenanceDraining", "MaintenanceWorking", "MaintenanceDone"}
     assert result.summary["ok"]
+    assert evidence.pythons(slow) == {"3.7"}
     with evidence.nothing_changes(lab):
         assert play("upgrade.yml", npu_driver_version=NEW).changed == 0
 
@@ -221,6 +227,7 @@ def test_uninstalling_one_node_needs_confirmation_and_leaves_the_rest(lab, play,
     with evidence.nothing_changes(lab, fleet[:-1], cluster=False):
         play.role("npu_uninstall", "--limit", "duo", npu_uninstall_confirm="yes")
     assert_bare(lab, fleet[-1])
+    assert evidence.pythons(fleet[-1]) == {"3.7"}
     assert evidence.allocatable(lab, fleet[0]) == 8
 
 

@@ -39,7 +39,7 @@ class Nfd:
             try:
                 self.reports[pod["spec"]["nodeName"]] = json.loads(api.log(pod))
                 self._next_scan[uid] = time.monotonic() + RESCAN_SECONDS
-            except (requests.RequestException, json.JSONDecodeError):
+            except requests.RequestException, json.JSONDecodeError:
                 # The worker is starting, or its node is down.
                 self._next_scan[uid] = time.monotonic() + 0.5
 

@@ -1,6 +1,6 @@
 """Readers for Kubernetes objects, which are plain dicts here."""
 
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 
 def name_of(obj):
@@ -44,7 +44,7 @@ def is_rolled_out(workload):
 
 
 def now():
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def condition(obj, condition_type, holds, reason, message=""):

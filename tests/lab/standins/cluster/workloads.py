@@ -19,7 +19,8 @@ def sleeper(name, image):
 def on_node(name, image, script, **env):
     """A container that runs pods/<script>.py in the node's mount namespace."""
     # The script cannot see the container's files, so it gets the termination log as descriptor 3.
-    command = f"exec nsenter -t 1 -m -- python3 -u /opt/lab/cluster/pods/{script}.py 3>/dev/termination-log"
+    program = f"/usr/libexec/lab/python3 -u /opt/lab/cluster/pods/{script}.py"
+    command = f"exec nsenter -t 1 -m -- {program} 3>/dev/termination-log"
     return sleeper(name, image) | {
         "command": ["/bin/sh", "-c", command],
         "env": [{"name": key, "value": value} for key, value in env.items()],

@@ -20,7 +20,7 @@ After=local-fs.target
 Before=sysinit.target
 [Service]
 Type=oneshot
-ExecStart=/usr/bin/python3 /opt/lab/mlu/driver.py load
+ExecStart=/usr/libexec/lab/python3 /opt/lab/mlu/driver.py load
 [Install]
 WantedBy=sysinit.target
 """

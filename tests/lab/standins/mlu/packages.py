@@ -12,7 +12,7 @@ VERSIONS = ("5.10.22", "5.10.29", "5.10.30")
 PLUGIN_IMAGE = "registry.lab.test/cambricon-device-plugin:v2.0.23"
 EXPORTER_IMAGE = "registry.lab.test/cambricon-mlu-exporter:v2.0.22"
 HAMI_IMAGES = {version: f"registry.lab.test/projecthami/hami:v{version}" for version in ("2.7.0", "2.7.1")}
-SCRIPT = "python3 /opt/lab/mlu/driver.py"
+SCRIPT = "/usr/libexec/lab/python3 /opt/lab/mlu/driver.py"
 
 
 def build(dest):

@@ -1,6 +1,7 @@
 """npu-driver's init container in Alauda 1.2.4: load the driver from the image, and tell the operator of a reboot."""
 
 import os
+import sys
 from pathlib import Path
 
 import node
@@ -15,6 +16,6 @@ loaded = bool(Path("/proc/modules").read_text().strip())
 if not installed and (loaded or node.faults().get("driver_needs_reboot")):
     REBOOT_WANTED.touch()
 if not installed or not (loaded or REBOOT_WANTED.exists()):
-    node.run("python3", node.HOST_STANDINS / "install_image_driver.py", version)
+    node.run(sys.executable, node.HOST_STANDINS / "install_image_driver.py", version)
 if REBOOT_WANTED.exists():
     os.write(node.TERMINATION_LOG, f"reboot required {node.boot_id()}".encode())

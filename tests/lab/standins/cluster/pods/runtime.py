@@ -2,10 +2,11 @@
 
 import json
 import os
+import sys
+import tomllib
 from pathlib import Path
 
 import node
-import tomllib
 
 CONFIG = Path("/etc/containerd/config.toml")
 BINARY = Path("/usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime")
@@ -13,7 +14,7 @@ CRI = "io.containerd.grpc.v1.cri"
 
 handler = os.environ["RUNTIME_HANDLER"]
 if not BINARY.exists():
-    node.run("python3", node.HOST_STANDINS / "install_runtime.py")
+    node.run(sys.executable, node.HOST_STANDINS / "install_runtime.py")
 
 text = CONFIG.read_text()
 runtimes = tomllib.loads(text)["plugins"][CRI].get("containerd", {}).get("runtimes", {})

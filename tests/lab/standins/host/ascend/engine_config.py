@@ -4,9 +4,8 @@ import copy
 import json
 import platform
 import re
-from pathlib import Path
-
 import tomllib
+from pathlib import Path
 
 CRI_PLUGINS = {1: "cri", 2: "io.containerd.grpc.v1.cri", 3: "io.containerd.cri.v1.runtime"}
 V1_SHIM, V2_SHIM = "io.containerd.runtime.v1.linux", "io.containerd.runc.v2"

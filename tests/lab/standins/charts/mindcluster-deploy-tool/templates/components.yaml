@@ -4,7 +4,7 @@
   "kind" "DaemonSet" "namespace" "npu-exporter" "name" "npu-exporter"
   "labels" (dict "app" "npu-exporter") "logs" "npu-exporter"
   "args" (list "npu-exporter -port=8082 -containerMode=docker")
-  "pod" (dict "hostPID" true) "script" "exec nsenter -t 1 -m -- python3 /opt/lab/cluster/pods/exporter.py"
+  "pod" (dict "hostPID" true) "script" "exec nsenter -t 1 -m -- /usr/libexec/lab/python3 /opt/lab/cluster/pods/exporter.py"
   "hostPaths" (dict "/usr/local/Ascend/driver" "" "/usr/local/dcmi" "")) }}
 ---
 apiVersion: networking.k8s.io/v1

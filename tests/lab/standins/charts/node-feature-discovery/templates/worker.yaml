@@ -25,6 +25,6 @@ spec:
           command:
             - /bin/sh
             - -c
-            - exec nsenter -t 1 -m -- python3 -u /opt/lab/cluster/pods/nfd_worker.py 3>/dev/termination-log
+            - exec nsenter -t 1 -m -- /usr/libexec/lab/python3 -u /opt/lab/cluster/pods/nfd_worker.py 3>/dev/termination-log
           securityContext:
             privileged: true
