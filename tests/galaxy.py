@@ -4,14 +4,20 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import tempfile
 from pathlib import Path
 
+from . import awx_collection
+from .lab import tools
 from .lab.paths import ROOT, cached, write
 from .lab.process import call
+from .lab.profiles import OLDEST_PYTHON
 
 IMPORTER = "galaxy-importer~=0.4.44"
+# Named after the version of pip that ansible-test pins.
+PIP_SCRIPT = ".ansible/test/cache/get_pip_25_2.py"
 
 
 def importer():
@@ -28,11 +34,18 @@ def home():
     """A home for ansible-test's environments. It would download a script to give them pip, which Python has anyway."""
 
     def build(folder):
-        write(folder / ".ansible/test/cache/get_pip_24_2.py", "import ensurepip\nensurepip.bootstrap()\n")
+        write(folder / PIP_SCRIPT, "import ensurepip\nensurepip.bootstrap()\n")
         for name in (name for name in (".pip", ".config") if (Path.home() / name).exists()):
             (folder / name).symlink_to(Path.home() / name)
 
-    return cached("sanity", [], build)
+    return cached("sanity", [PIP_SCRIPT], build)
+
+
+def import_node_code(tree, work):
+    """The command that imports all of module_utils on the oldest node's Python, which ansible-test does not know."""
+    files = sorted(tree.glob("plugins/module_utils/**/*.py"))
+    modules = [".".join(file.relative_to(work).with_suffix("").parts) for file in files]
+    return [tools.python(OLDEST_PYTHON) / "bin/python3", "-B", "-S", "-c", f"import {', '.join(modules)}"]
 
 
 def main(work):
@@ -42,13 +55,12 @@ def main(work):
     with tarfile.open(tarball) as archive:
         archive.extractall(tree, filter="data")
     shutil.copy(ROOT / "galaxy.yml", tree)
-    for name in ("kubernetes", "awx"):
-        shutil.copytree(
-            next(ROOT.glob(f".venv/lib/*/site-packages/ansible_collections/{name}")), tree.parents[1] / name
-        )
+    for name, path in (("kubernetes", sysconfig.get_path("purelib")), ("awx", awx_collection.collections_path())):
+        shutil.copytree(Path(path, "ansible_collections", name), tree.parents[1] / name)
     environment = os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(work), "HOME": str(home())}
     version = "{}.{}".format(*sys.version_info)
     checks = [
+        (import_node_code(tree, work), work, {}),
         (
             [importer() / "python", "-m", "galaxy_importer.main", tarball],
             work,
