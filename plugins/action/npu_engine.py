@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
-from ..module_utils.engines.edit import reconfigure
+from ..module_utils.engines.edit import digest, reconfigure
 from ..plugin_utils import engine_config
 from ..plugin_utils.action_base import ProvisionAction
 from ..plugin_utils.errors import ProvisionError
-from ..plugin_utils.model import Json, digest
+from ..plugin_utils.model import Json
 from ..plugin_utils.observation import RUNTIME_BINARY
 
 
