@@ -18,6 +18,8 @@ from .lab.profiles import OLDEST_PYTHON
 IMPORTER = "galaxy-importer~=0.4.44"
 # Named after the version of pip that ansible-test pins.
 PIP_SCRIPT = ".ansible/test/cache/get_pip_25_2.py"
+# This test installs a library from GitHub, where the others need only PyPI. To run it, pass `--test pylint`.
+SANITY_OPTIONS = ["--skip-test", "pylint"]
 
 
 def importer():
@@ -66,7 +68,7 @@ def main(work):
             work,
             {"PATH": f"{importer()}:{os.environ['PATH']}"},
         ),
-        (["ansible-test", "sanity", "--local", "--python", version, *sys.argv[1:]], tree, {}),
+        (["ansible-test", "sanity", "--local", "--python", version, *(sys.argv[1:] or SANITY_OPTIONS)], tree, {}),
     ]
     return sum(
         subprocess.run(command, cwd=cwd, env=environment | extra, stdin=subprocess.DEVNULL).returncode
