@@ -23,10 +23,10 @@ class Importer:
 
     def find_spec(self, name, path=None, target=None):
         # type: (str, object, object) -> object
-        from importlib.machinery import ModuleSpec
-
         if name.partition(".")[0] != PACKAGE:
             return None
+        from importlib.machinery import ModuleSpec
+
         return ModuleSpec(name, self, is_package=name not in self.sources)  # type: ignore[arg-type]
 
     def create_module(self, spec):
