@@ -25,7 +25,6 @@ class Importer:
         # type: (str, object, object) -> object
         if name.partition(".")[0] != PACKAGE:
             return None
-        # Only after the check, as this import comes through here too.
         from importlib.machinery import ModuleSpec
 
         return ModuleSpec(name, self, is_package=name not in self.sources)  # type: ignore[arg-type]
