@@ -17,3 +17,8 @@
   loop: "{{ __npu_operator.steps[__npu_operator_step].releases }}"
   loop_control:
     label: "{{ item.name }}"
+  # Helm 4 can look for a chart's new kinds before the API server serves them.
+  register: __npu_operator_release
+  until: "'ensure CRDs are installed first' not in __npu_operator_release.msg | default('')"
+  retries: 3
+  delay: 1
