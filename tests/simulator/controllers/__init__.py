@@ -1,0 +1,1 @@
+"""What a cluster does by itself. A controller acts a moment after a change, and never polls."""
