@@ -82,7 +82,7 @@ class Installer:
 
     def take_time(self):
         time.sleep(float(node.fault("install_seconds") or 0))
-        while node.fault("installer_hangs"):
+        while node.fault("installer_hangs") in (True, self.component.lower()):
             time.sleep(1)
 
     def run(self, operation):
