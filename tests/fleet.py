@@ -54,6 +54,10 @@ def installer_runs(node):
     return bool(node.sh("pgrep --full '[-]-nox11'", check=False))
 
 
+def lease_name(node):
+    return f"npuops-node-{node.kube_name}"
+
+
 def request_reboot(*nodes):
     """The cheapest way to make site.yml cordon, drain and reboot."""
     for node in nodes:
@@ -114,6 +118,10 @@ class Fleet:
         assert self.maintenance_marks(node) == set()
         assert evidence.allocatable(self.lab, node) == node.profile.cards
 
+    def remove_lease(self, node):
+        """Spares the next run the wait for a dead run's Lease to expire."""
+        self.lab.kubectl("delete", "lease", lease_name(node), "--namespace=kube-system", "--ignore-not-found")
+
     def restore(self):
         """Remove the test's workloads and faults, and finish whatever it left unfinished."""
         while self._runs:
@@ -124,6 +132,7 @@ class Fleet:
             node.set_faults(firmware_live=True)
             evidence.eventually(lambda node=node: not installer_runs(node))
             node.sh(f"rm -f {REBOOT_REQUEST}")
+            self.remove_lease(node)
         if unfinished := [node for node in self.nodes if self._needs_a_run(node)]:
             assert self.run("site.yml", unfinished, **NO_BUDGET).code == 0
         self.lab.kubectl("uncordon", *(node.kube_name for node in self.nodes))

@@ -15,6 +15,7 @@ from tests.fleet import (
     Fleet,
     assert_runs,
     installer_runs,
+    lease_name,
     other_version,
     request_reboot,
     running_version,
@@ -199,6 +200,7 @@ class TestOneNodeAtATime:
         run = upgrade_until_mid_install(fleet, node, version, firmware_live=True, **NO_BUDGET)
         run.send(signal.SIGINT)
         assert run.finish(30).code != 0
+        fleet.remove_lease(node)
         lab.kubectl("uncordon", node.kube_name)
         let_the_installer_finish(node)
         lab.kubectl("cordon", node.kube_name)
@@ -207,15 +209,13 @@ class TestOneNodeAtATime:
         assert_runs(node, version)
         assert fleet.maintenance_marks(node) == {"cordon"}
 
-    def test_a_run_that_loses_its_lease_stops_working_on_the_node(self, lab, fleet, node, version, cleanup):
-        name = f"npuops-node-{node.kube_name}"
-        lease = ("lease", name, "--namespace=kube-system")
+    def test_a_run_that_loses_its_lease_stops_working_on_the_node(self, lab, fleet, node, version):
+        lease = ("lease", lease_name(node), "--namespace=kube-system")
         run = upgrade_until_mid_install(fleet, node, version, **NO_BUDGET)
         taken = lab.get(*lease)
         taken["spec"] |= {"holderIdentity": "another run", "leaseDurationSeconds": 600}
         taken["metadata"] = {key: taken["metadata"][key] for key in ("name", "namespace", "labels")}
         lab.kubectl("replace", "--force", "-f", "-", stdin=taken)
-        cleanup.callback(lab.kubectl, "delete", *lease, "--ignore-not-found")
         let_the_installer_finish(node)
         result = run.finish()
         assert (result.statuses, fleet.done_to(node)) == ({node.name: "pending"}, ONE_INSTALL)
@@ -234,6 +234,7 @@ class TestOneNodeAtATime:
         run = upgrade_until_mid_install(fleet, node, version, **NO_BUDGET)
         run.send(signal.SIGTERM)
         assert run.finish(30).code != 0
+        fleet.remove_lease(node)
         let_the_installer_finish(node)
         assert fleet.done_to(node) == ONE_INSTALL
         result = fleet.run("upgrade.yml", [node], npu_driver_version=previous, **NO_BUDGET)
