@@ -122,7 +122,7 @@ class Session:
 
     def _keep(self, lease: Lease, sleep_while_alive: Callable[[float], bool]) -> None:
         # A connection cannot be shared with the task that it was made in.
-        own = Lease(self.link_to(self.settings).kube.once(), lease.name, lease.holder, self.waiter)
+        own = Lease(self.link_to(self.settings).kube, lease.name, lease.holder, self.waiter)
         with suppress(LeaseLost):
             while sleep_while_alive(leases.RENEW_SECONDS):
                 if not self.store.get(LEASE_WANTED.of(lease.name)):
