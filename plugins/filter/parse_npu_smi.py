@@ -5,7 +5,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils.npu_smi import NpuSmiError, parse_info
+from ..plugin_utils.vendors.ascend.npu_smi import parse_info
+from ..plugin_utils.vendors.ascend.npu_smi_errors import NpuSmiError
 
 
 def parse_npu_smi(text: object) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils.errors import InputError
-from ..plugin_utils.release_sources import suggestion
-from ..plugin_utils.releases import Catalog
+from ..plugin_utils.config.checks import suggestion
+from ..plugin_utils.core.errors import InputError
+from ..plugin_utils.vendors.ascend.releases import AscendCatalog
 
 _KEYS = ("chip", "arch", "version")
 
@@ -25,7 +25,7 @@ def select_release(wanted: object, releases: Sequence[Mapping[str, object]] | No
         raise AnsibleFilterError(f"select_release needs {' and '.join(missing)} in its input.")
     version = wanted.get("version")
     try:
-        catalog = Catalog.load(releases or ())
+        catalog = AscendCatalog.load(releases or ())
         return asdict(catalog.select(wanted["chip"], wanted["arch"], None if version == "" else version))
     except InputError as error:
         raise AnsibleFilterError(str(error)) from None

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from ansible.errors import AnsibleFilterError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..plugin_utils.errors import InputError
-from ..plugin_utils.versions import sort_key
+from ..plugin_utils.core.errors import InputError
+from ..plugin_utils.core.versions import sort_key
 
 
 def version_sort(versions: object, reverse: object = False) -> list[str]:

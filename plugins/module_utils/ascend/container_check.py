@@ -12,6 +12,17 @@ from ..engines.images import full_reference
 from ..system import machine
 from .state import RUNTIME_DIR
 
+# An error with a code of its own is no evidence against a release, and so starts no rollback.
+NO_IMAGE = "container"
+
+
+def _failure(image: str, output: Output, code: str = "") -> NodeError:
+    return NodeError(
+        f"npu-smi in a container of {image} exited with {output.code}: {tail(output.text, 5)}\n"
+        "The host's driver works, so check npu_validation_image and the Ascend runtime.",
+        code,
+    )
+
 
 def _run_npu_smi(engine: Json, image: str, chip_index: int, script: str, timeout: int) -> Output:
     devices = sorted(int(path.name[len("davinci") :]) for path in Path("/dev").glob("davinci[0-9]*"))
@@ -22,9 +33,12 @@ def _run_npu_smi(engine: Json, image: str, chip_index: int, script: str, timeout
     if engine["kind"] == "docker":
         options += ["--name", name, "--runtime", "ascend", "--network", "none", "--entrypoint", "/bin/sh"]
         try:
-            return run(["docker", "run", *options, image, "-c", script], timeout)
+            output = run(["docker", "run", *options, image, "-c", script], timeout)
         finally:
             run(["docker", "rm", "--force", name])
+        if output.code and run(["docker", "image", "inspect", image]).code:
+            raise _failure(image, output, code=NO_IMAGE)
+        return output
     image = full_reference(image)
     spaces = run([*engine["client"], "namespaces", "ls", "-q"]).text.split()
     holding = (
@@ -34,7 +48,7 @@ def _run_npu_smi(engine: Json, image: str, chip_index: int, script: str, timeout
     ctr = [*engine["client"], "-n", space or "default"]
     pull = Output(0, "") if space else run([*ctr, "images", "pull", image], timeout)
     if pull.code:
-        return pull
+        raise _failure(image, pull, code=NO_IMAGE)
     options += ["--runc-binary", str(RUNTIME_DIR / "ascend-docker-runtime")]
     try:
         return run([*ctr, "run", *options, image, name, "/bin/sh", "-c", script], timeout)
@@ -47,8 +61,5 @@ def check(kind: str, image: str, script: str, chip_index: int, timeout: int) -> 
     """What the script printed."""
     output = _run_npu_smi(running.observe(machine.processes())[kind], image, chip_index, script, timeout)
     if output.code:
-        raise NodeError(
-            f"npu-smi in a container of {image} exited with {output.code}: {tail(output.text, 5)}\n"
-            "The host's driver works, so check npu_validation_image and the Ascend runtime."
-        )
+        raise _failure(image, output)
     return output.text

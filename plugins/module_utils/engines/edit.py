@@ -34,7 +34,7 @@ def _reconfigure(engine: Json, edit: Json, timeout: int) -> None:
     if digest(old.decode() if old else None) != edit["replaces"]:
         raise NodeError(f"{path} changed while we were editing it, so it was left alone. Run again.")
     if not edit["remove"]:
-        _validate(engine, edit["preview"])
+        _validate(engine, edit["preview"], edit["handler"])
     # An interrupted edit has already backed up the user's file; what is there now is ours.
     state = load_state("engine")
     if not state:
@@ -51,22 +51,22 @@ def _reconfigure(engine: Json, edit: Json, timeout: int) -> None:
         # Nobody has touched it since, so it goes back to exactly what it was.
         if engine["kind"] == "docker":
             # Docker forgets its default runtime only on a file that names another.
-            _restart(engine, timeout, expect_handler=False)
+            _restart(engine, timeout)
         _restore(path, owned["engine"]["backup"])
-    failure = _restart(engine, timeout, expect_handler=not edit["remove"])
+    failure = _restart(engine, timeout, expected_handler="" if edit["remove"] else edit["handler"])
     if failure:
         _restore(path, state["backup"])
         save_state("owned", owned)
-        still = _restart(engine, timeout, expect_handler=False)
+        still = _restart(engine, timeout)
         save_state("engine", {})
         outcome = f"it is still down: {still}" if still else "it runs again"
         raise NodeError(
-            f"{engine['service']} did not come back with the Ascend runtime: {failure}\n"
+            f"{engine['service']} did not come back with the {edit['title']}: {failure}\n"
             f"The old {path} is restored, and {outcome}. See `journalctl -u {engine['service']}`."
         )
     if edit["remove"]:
         if engine["kind"] != "docker" and running_containers(engine):
-            # Their shims still call the Ascend runtime, which can go only when they have.
+            # Their shims still call the vendor's runtime, which can go only when they have.
             REBOOT_REQUEST.touch()
         save_state("owned", {key: value for key, value in owned.items() if key != "engine"})
     save_state("engine", {})
@@ -88,7 +88,7 @@ def _write(path: Path, content: bytes) -> None:
         os.chown(path, before.st_uid, before.st_gid)
 
 
-def _validate(engine: Json, preview: str) -> None:
+def _validate(engine: Json, preview: str, handler: str) -> None:
     if engine["kind"] == "docker":
         return
     # Beside the real file, so that relative imports resolve as they will.
@@ -98,13 +98,15 @@ def _validate(engine: Json, preview: str) -> None:
         trial.write(preview.encode())
         trial.flush()
         output = run([engine["program"], "--config", trial.name, "config", "dump"])
-    if not output.code and "ascend" not in output.text:
-        raise NodeError(f"A file that {engine['path']} imports overrides its runtimes. Add the handler ascend there.")
+    if not output.code and handler not in output.text:
+        raise NodeError(
+            f"A file that {engine['path']} imports overrides its runtimes. Add the handler {handler} there."
+        )
     if output.code:
         raise NodeError(f"containerd rejects the edited configuration, so nothing was written: {tail(output.text, 3)}")
 
 
-def _restart(engine: Json, timeout: int, expect_handler: bool) -> str:
+def _restart(engine: Json, timeout: int, expected_handler: str = "") -> str:
     """What is wrong after the restart; empty when the engine works."""
     deadline = time.monotonic() + timeout
     run(["systemctl", "reset-failed", engine["service"]])
@@ -114,21 +116,21 @@ def _restart(engine: Json, timeout: int, expect_handler: bool) -> str:
     if restart.code:
         return tail(restart.text, 3) or f"no answer from systemctl within {timeout} s"
     while True:
-        trouble = _trouble(engine, expect_handler)
+        trouble = _trouble(engine, expected_handler)
         if not trouble or time.monotonic() > deadline:
             return trouble
         time.sleep(0.5)
 
 
-def _trouble(engine: Json, expect_handler: bool) -> str:
+def _trouble(engine: Json, handler: str) -> str:
     if engine["kind"] == "docker":
         output = run(["docker", "info", "--format", "{{json .Runtimes}}"], 20)
-        if output.code == 0 and expect_handler and '"ascend"' not in output.text:
-            return "`docker info` lists no runtime named ascend"
+        if output.code == 0 and handler and f'"{handler}"' not in output.text:
+            return f"`docker info` lists no runtime named {handler}"
     else:
         output = run([*engine["client"], "plugins", "ls"], 20)
         if output.code == 0 and re.search(r"^\S*(\.cri\.\S*\s|\s+cri\s).*\berror\b", output.text, re.MULTILINE):
             return "its CRI plugin failed to load"
-        if output.code == 0 and expect_handler and "ascend" not in read(engine["path"]):
-            return f"{engine['path']}, which it loaded, has no handler named ascend"
+        if output.code == 0 and handler and handler not in read(engine["path"]):
+            return f"{engine['path']}, which it loaded, has no handler named {handler}"
     return tail(output.text, 3) or "no answer" if output.code else ""

@@ -1,11 +1,8 @@
-"""Adds the ascend handler to containerd's own config.toml."""
+"""Adds a handler to containerd's own config.toml."""
 
-from typing import Any
-
-from . import engine_handlers as handlers
-from . import toml_text
-from .engine_edit import HANDLER, Edit, kept_default
-from .errors import ProvisionError
+from ..core.errors import ProvisionError
+from . import handlers, toml_text
+from .edit import Edit, Engine, Handler, kept_default
 from .toml_text import Table, merged, table_at
 
 _CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime")
@@ -13,38 +10,40 @@ _CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtim
 _MERGES_IMPORTS = (2, 1)
 
 
-def edit(engine: dict[str, Any], binary: str) -> Edit:
-    path, text = engine["path"], engine["text"] or ""
-    release = handlers.release(engine.get("version", ""))
+def edit(engine: Engine, handler: Handler) -> Edit:
+    path, text = engine.path, engine.text or ""
+    release = handlers.release(engine.version)
     document = toml_text.parse(text, path)
     _refuse_unusable(document, path)
     changes = _version_to_add(document, release, path)
-    keys = handlers.section_keys(document | changes, path)
+    keys = handlers.section_keys(document | changes, path, handler)
     if document.get("version", 1) >= 3 and () < release < (2,):
         raise ProvisionError(f"{path} is written for containerd 2, and 1.x ignores its runtimes. Use version = 2.")
     own = table_at(document, keys)
-    effective = _effective_section(engine)
+    effective = _effective_section(engine, handler)
     current = merged(effective, own)
     for section in (own, effective):
-        handlers.refuse_foreign_handler(section, binary, path)
-    foreign = handlers.foreign_default(current, binary) or handlers.foreign_default(effective, binary)
-    note = kept_default(foreign) if foreign else ""
+        handlers.refuse_foreign_handler(section, handler, path)
+    foreign = handlers.foreign_default(current, handler) or handlers.foreign_default(effective, handler)
+    note = kept_default(foreign, handler) if foreign else ""
 
     imported = bool(document.get("imports") and effective)
     if (
         imported
-        and handlers.handler(effective, HANDLER)
-        and (foreign or effective.get("default_runtime_name") == HANDLER)
+        and handlers.named(effective, handler.name)
+        and (foreign or effective.get("default_runtime_name") == handler.name)
     ):
         return Edit(path, text, False, note, text)
     if imported:
-        _refuse_overriding_imports(document, own, effective, release, path)
-    section = _section_changes(own, current, binary, keeps_default=bool(foreign))
+        _refuse_overriding_imports(document, own, effective, release, path, handler)
+    section = _section_changes(own, current, handler, keeps_default=bool(foreign))
     if section:
         changes["plugins"] = {keys[1]: {keys[2]: section}}
     edited = toml_text.update(text, changes)
     if changes and toml_text.parse(edited, f"The edited copy of {path}") != merged(document, changes):
-        raise ProvisionError(f"{path} is laid out in a way that cannot be edited safely. Add {HANDLER} to it yourself.")
+        raise ProvisionError(
+            f"{path} is laid out in a way that cannot be edited safely. Add {handler.name} to it yourself."
+        )
     return Edit(path, edited, edited != text, note, edited)
 
 
@@ -80,10 +79,10 @@ def _version_to_add(document: Table, release: tuple[int, ...], path: str) -> Tab
     return {} if names else {"version": 3 if release >= (2,) else 2}
 
 
-def _effective_section(engine: dict[str, Any]) -> Table:
+def _effective_section(engine: Engine, handler: Handler) -> Table:
     source = "The output of `containerd config dump`"
-    document = toml_text.parse(engine.get("effective", ""), source)
-    return _without_blanks(table_at(document, handlers.section_keys(document, source)))
+    document = toml_text.parse(engine.effective, source)
+    return _without_blanks(table_at(document, handlers.section_keys(document, source, handler)))
 
 
 def _without_blanks(table: Table) -> Table:
@@ -93,11 +92,11 @@ def _without_blanks(table: Table) -> Table:
 
 
 def _refuse_overriding_imports(
-    document: Table, own: Table, effective: Table, release: tuple[int, ...], path: str
+    document: Table, own: Table, effective: Table, release: tuple[int, ...], path: str, handler: Handler
 ) -> None:
     """The imported files are not at hand, so their effect is read from how the dump differs from the file."""
     default, effective_default = own.get("default_runtime_name") or "runc", effective.get("default_runtime_name")
-    overridden = default == HANDLER and effective_default == "runc"
+    overridden = default == handler.name and effective_default == "runc"
     if release < _MERGES_IMPORTS:
         names, effective_names = (set(table_at(section, ("runtimes",))) - {"runc"} for section in (own, effective))
         options, effective_options = (
@@ -108,22 +107,24 @@ def _refuse_overriding_imports(
     if overridden:
         raise ProvisionError(
             f"{path} imports {', '.join(document['imports'])}, where the CRI plugin is configured too, and that "
-            f"would override the runtime {HANDLER}. Move those settings into {path}, or add the runtime there."
+            f"would override the runtime {handler.name}. Move those settings into {path}, or add the runtime there."
         )
 
 
-def _section_changes(own: Table, current: Table, binary: str, keeps_default: bool) -> Table:
+def _section_changes(own: Table, current: Table, handler: Handler, keeps_default: bool) -> Table:
     runtimes: Table = {}
     # containerd 1.x drops its built-in runc as soon as the file names any runtime.
-    runc = handlers.handler(current, "runc")
-    if not handlers.handler(own, HANDLER) and (runc or not own.get("runtimes")):
+    runc = handlers.named(current, "runc")
+    if not handlers.named(own, handler.name) and (runc or not own.get("runtimes")):
         complete = merged(runc, {"runtime_type": runc.get("runtime_type") or handlers.RUNC_SHIM})
-        if not handlers.handler(own, "runc").get("runtime_type"):
-            runtimes["runc"] = _lacking(handlers.handler(own, "runc"), complete)
-    runtimes[HANDLER] = _handler_changes(handlers.handler(own, HANDLER), handlers.ascend_handler(current, binary))
+        if not handlers.named(own, "runc").get("runtime_type"):
+            runtimes["runc"] = _lacking(handlers.named(own, "runc"), complete)
+    runtimes[handler.name] = _handler_changes(
+        handlers.named(own, handler.name), handlers.wanted_table(current, handler)
+    )
     changes: Table = _without_empty_tables({"runtimes": _without_empty_tables(runtimes)})
-    if not keeps_default and own.get("default_runtime_name") != HANDLER:
-        changes["default_runtime_name"] = HANDLER
+    if not keeps_default and own.get("default_runtime_name") != handler.name:
+        changes["default_runtime_name"] = handler.name
     return changes
 
 
@@ -154,15 +155,15 @@ def _lacking(existing: Table, wanted: Table) -> Table:
     return plain | {key: value for key, value in nested.items() if value}
 
 
-def undo(engine: dict[str, Any]) -> Edit:
-    path, old = engine["path"], engine["text"] or ""
+def undo(engine: Engine, handler: Handler) -> Edit:
+    path, old = engine.path, engine.text or ""
     document = toml_text.parse(old, path)
-    keys = handlers.section_keys(document, path)
-    text = toml_text.without(old, (*keys, "runtimes", HANDLER))
-    if table_at(document, keys).get("default_runtime_name") == HANDLER:
+    keys = handlers.section_keys(document, path, handler)
+    text = toml_text.without(old, (*keys, "runtimes", handler.name))
+    if table_at(document, keys).get("default_runtime_name") == handler.name:
         text = toml_text.update(text, {"default_runtime_name": "runc"}, keys)
-    if handlers.handler(table_at(toml_text.parse(text, path), keys), HANDLER):
+    if handlers.named(table_at(toml_text.parse(text, path), keys), handler.name):
         raise ProvisionError(
-            f"{path} is laid out in a way that cannot be edited safely. Remove {HANDLER} from it yourself."
+            f"{path} is laid out in a way that cannot be edited safely. Remove {handler.name} from it yourself."
         )
     return Edit(path, text, text != old)

@@ -1,35 +1,35 @@
-"""Adds the ascend runtime to Docker's daemon.json, and leaves the rest of the text as it was."""
+"""Adds a runtime to Docker's daemon.json, and leaves the rest of the text as it was."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from .engine_edit import HANDLER, Edit, foreign_handler, kept_default, line_end
-from .errors import ProvisionError
+from ..core.errors import ProvisionError
+from .edit import Edit, Engine, Handler, foreign_handler, kept_default, line_end
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
-def edit(engine: dict[str, Any], binary: str) -> Edit:
-    path, old = engine["path"], engine["text"] or ""
+def edit(engine: Engine, handler: Handler) -> Edit:
+    path, old = engine.path, engine.text or ""
     text = old if old.strip() else "{}\n"
     config = _parse(text, path)
     runtimes = config.get("runtimes") or {}
-    if HANDLER in runtimes:
-        found = runtimes[HANDLER].get("path") if isinstance(runtimes[HANDLER], dict) else None
-        if found != binary:
-            raise foreign_handler(path, found, binary)
+    if handler.name in runtimes:
+        found = runtimes[handler.name].get("path") if isinstance(runtimes[handler.name], dict) else None
+        if found != handler.binary:
+            raise foreign_handler(path, found, handler)
     elif runtimes:
-        text = _set(text, _spans(text, text.index("{"))["runtimes"][0], HANDLER, {"path": binary}, depth=2)
+        text = _set(text, _spans(text, text.index("{"))["runtimes"][0], handler.name, {"path": handler.binary}, depth=2)
     else:
-        text = _set(text, text.index("{"), "runtimes", {HANDLER: {"path": binary}}, depth=1)
+        text = _set(text, text.index("{"), "runtimes", {handler.name: {"path": handler.binary}}, depth=1)
     default = config.get("default-runtime") or "runc"
     note = ""
     if default == "runc":
-        text = _set(text, text.index("{"), "default-runtime", HANDLER, depth=1)
-    elif default != HANDLER:
-        note = f"{kept_default(default)} With `docker run`, pass --runtime={HANDLER}."
+        text = _set(text, text.index("{"), "default-runtime", handler.name, depth=1)
+    elif default != handler.name:
+        note = f"{kept_default(default, handler)} With `docker run`, pass --runtime={handler.name}."
     return Edit(path, text, text != old, note, text)
 
 
@@ -76,11 +76,11 @@ def _set(text: str, opening: int, key: str, value: object, depth: int) -> str:
     return f"{text[:last]},{member}{text[last:]}"
 
 
-def undo(engine: dict[str, Any]) -> Edit:
-    path, old = engine["path"], engine["text"] or "{}"
+def undo(engine: Engine, handler: Handler) -> Edit:
+    path, old = engine.path, engine.text or "{}"
     config = _parse(old, path)
-    (config.get("runtimes") or {}).pop(HANDLER, None)
-    if config.get("default-runtime") == HANDLER:
+    (config.get("runtimes") or {}).pop(handler.name, None)
+    if config.get("default-runtime") == handler.name:
         # A reload keeps the old default unless the file names another.
         config["default-runtime"] = "runc"
     return Edit(path, json.dumps(config, indent=2, ensure_ascii=False) + "\n", True)

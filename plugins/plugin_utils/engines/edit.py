@@ -1,10 +1,36 @@
 """What the editors of all container engines share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from .errors import ProvisionError
+from ..core.errors import ProvisionError
 
-HANDLER = "ascend"
+
+@dataclass(frozen=True)
+class Engine:
+    """A running engine, as a node reports it. Its texts can hold registry passwords."""
+
+    # containerd, k3s, rke2 or docker
+    kind: str
+    version: str
+    path: str
+    # None if the file is absent.
+    text: str | None = field(repr=False)
+    # The output of `containerd config dump`.
+    effective: str = field(repr=False)
+    # Those of k3s and RKE2, by file name.
+    templates: dict[str, str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Handler:
+    """A vendor's runtime, as an engine is to know it."""
+
+    name: str
+    binary: str
+    # For messages, and for the marker in a template.
+    title: str
+    # The product that installs the binary.
+    software: str
 
 
 @dataclass(frozen=True)
@@ -22,12 +48,12 @@ def line_end(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def kept_default(name: str) -> str:
-    return f"The default runtime stays {name}, so pods that use an NPU need runtimeClassName: {HANDLER}."
+def kept_default(default: str, handler: Handler) -> str:
+    return f"The default runtime stays {default}, so pods that use an NPU need runtimeClassName: {handler.name}."
 
 
-def foreign_handler(path: str, found: object, binary: str) -> ProvisionError:
+def foreign_handler(path: str, found: object, handler: Handler) -> ProvisionError:
     return ProvisionError(
-        f"{path} already has a runtime named {HANDLER}, which runs {found or 'another program'} and not {binary}. "
-        "Remove or rename that runtime, or install Ascend Docker Runtime where it points."
+        f"{path} already has a runtime named {handler.name}, which runs {found or 'another program'} and not "
+        f"{handler.binary}. Remove or rename that runtime, or install {handler.software} where it points."
     )

@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from .engine_edit import HANDLER, foreign_handler
-from .errors import ProvisionError
+from ..core.errors import ProvisionError
+from .edit import Handler, foreign_handler
 from .toml_text import Keys, Table, merged, table_at
 
 RUNC_SHIM = "io.containerd.runc.v2"
@@ -24,18 +24,18 @@ def release(version_text: str) -> tuple[int, ...]:
     return tuple(map(int, found.groups())) if found else ()
 
 
-def section_keys(document: Table, path: str) -> Keys:
+def section_keys(document: Table, path: str, handler: Handler) -> Keys:
     """Where the document keeps its runtimes and the name of the default one."""
     version = document.get("version", 1)
     if not isinstance(version, int) or version not in _PLUGINS:
         raise ProvisionError(
             f"{path} has version = {version!r}, and only 1 to {max(_PLUGINS)} are known. Correct it, or add the "
-            f"runtime {HANDLER} yourself."
+            f"runtime {handler.name} yourself."
         )
     return "plugins", _PLUGINS[version], "containerd"
 
 
-def handler(section: Table, name: str) -> Table:
+def named(section: Table, name: str) -> Table:
     return table_at(section, ("runtimes", name))
 
 
@@ -43,34 +43,34 @@ def program(runtime: Table) -> str:
     return str(table_at(runtime, ("options",)).get("BinaryName", ""))
 
 
-def refuse_foreign_handler(section: Table, binary: str, path: str) -> None:
-    existing = handler(section, HANDLER)
-    if existing and program(existing) != binary:
-        raise foreign_handler(path, program(existing), binary)
+def refuse_foreign_handler(section: Table, handler: Handler, path: str) -> None:
+    existing = named(section, handler.name)
+    if existing and program(existing) != handler.binary:
+        raise foreign_handler(path, program(existing), handler)
 
 
-def foreign_default(section: Table, binary: str) -> str:
+def foreign_default(section: Table, handler: Handler) -> str:
     """The default runtime if somebody chose it, or else empty."""
     # In containerd 1.x this older table outranks default_runtime_name.
     older = table_at(section, ("default_runtime",))
-    if older.get("runtime_type") and program(older) != binary:
+    if older.get("runtime_type") and program(older) != handler.binary:
         return "the one in the default_runtime table"
     name = section.get("default_runtime_name") or "runc"
-    if name not in ("runc", HANDLER):
+    if name not in ("runc", handler.name):
         return str(name)
-    wrapped = program(handler(section, name))
-    if wrapped and wrapped != binary and PurePosixPath(wrapped).name != "runc":
+    wrapped = program(named(section, name))
+    if wrapped and wrapped != handler.binary and PurePosixPath(wrapped).name != "runc":
         return f"{name}, which runs {wrapped}"
     return ""
 
 
-def ascend_handler(section: Table, binary: str) -> Table:
+def wanted_table(section: Table, handler: Handler) -> Table:
     """runc's handler with the other binary. Where runc has none, the default one serves if it uses runc's shim."""
-    model = handler(section, "runc")
+    model = named(section, "runc")
     if not model:
-        default = handler(section, str(section.get("default_runtime_name")))
+        default = named(section, str(section.get("default_runtime_name")))
         model = default if default.get("runtime_type") == RUNC_SHIM else {}
     # Only the runc shims read BinaryName. Huawei's older installers move runc to a shim that does not.
     shim = str(model.get("runtime_type", ""))
     shim = shim if shim.startswith("io.containerd.runc.") else RUNC_SHIM
-    return merged(model, {"runtime_type": shim, "options": {"BinaryName": binary}})
+    return merged(model, {"runtime_type": shim, "options": {"BinaryName": handler.binary}})

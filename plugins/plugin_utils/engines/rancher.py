@@ -1,13 +1,11 @@
-"""Adds the ascend handler to k3s and RKE2, which write containerd's config.toml from a Go template at each start."""
+"""Adds a handler to k3s and RKE2, which write containerd's config.toml from a Go template at each start."""
 
 import re
 from pathlib import PurePosixPath
-from typing import Any
 
-from . import engine_handlers as handlers
-from . import toml_text
-from .engine_edit import HANDLER, Edit, kept_default, line_end
-from .errors import ProvisionError
+from ..core.errors import ProvisionError
+from . import handlers, toml_text
+from .edit import Edit, Engine, Handler, kept_default, line_end
 from .toml_text import Keys, Table, table_at
 
 _V2, _V3 = "config.toml.tmpl", "config-v3.toml.tmpl"
@@ -15,76 +13,85 @@ _BASE = '{{ template "base" . }}\n'
 _BASE_CALL = re.compile(r'\{\{-?\s*template\s+"base"')
 # k3s has had the base template since August 2023, when it shipped this containerd.
 _FIRST_WITH_BASE = (1, 7, 3)
-_BEGIN, _END = "# BEGIN npuops.provision: Ascend runtime", "# END npuops.provision"
-_BLOCK = re.compile(rf"^{re.escape(_BEGIN)}\r?\n.*?^{re.escape(_END)}(?:\r?\n|\Z)", re.MULTILINE | re.DOTALL)
+_END = "# END npuops.provision"
 
 
-def edit(engine: dict[str, Any], binary: str) -> Edit:
-    path, kind = engine["path"], engine["kind"]
-    if not engine["text"]:
+def _begin(handler: Handler) -> str:
+    return f"# BEGIN npuops.provision: {handler.title}"
+
+
+def _our_block(handler: Handler) -> re.Pattern[str]:
+    return re.compile(rf"^{re.escape(_begin(handler))}\r?\n.*?^{re.escape(_END)}(?:\r?\n|\Z)", re.MULTILINE | re.DOTALL)
+
+
+def edit(engine: Engine, handler: Handler) -> Edit:
+    path, kind = engine.path, engine.kind
+    if not engine.text:
         raise ProvisionError(f"{path} is missing or empty. Start {kind} once, so that it writes the file.")
-    loaded = toml_text.parse(engine["text"], path)
-    handlers.refuse_foreign_handler(table_at(loaded, handlers.section_keys(loaded, path)), binary, path)
+    loaded = toml_text.parse(engine.text, path)
+    handlers.refuse_foreign_handler(table_at(loaded, handlers.section_keys(loaded, path, handler)), handler, path)
     # Our markers are TOML comments, so they come through the rendering, and what lies outside them is not ours.
-    rendered = _BLOCK.sub("", engine["text"])
+    rendered = _our_block(handler).sub("", engine.text)
     document = toml_text.parse(rendered, path)
     name, old = _template(engine, document.get("version", 1))
     template_path = str(PurePosixPath(path).with_name(name))
-    if old.count(_BEGIN) != len(_BLOCK.findall(old)):
-        raise ProvisionError(f"{template_path} has the line {_BEGIN!r} without {_END!r}. Remove that block.")
+    if old.count(_begin(handler)) != len(_our_block(handler).findall(old)):
+        raise ProvisionError(f"{template_path} has the line {_begin(handler)!r} without {_END!r}. Remove that block.")
     template = old if old.strip() else _BASE
 
-    keys = handlers.section_keys(document, path)
+    keys = handlers.section_keys(document, path, handler)
     section = table_at(document, keys)
-    ascend = handlers.ascend_handler(section, binary)
-    runtime = "" if handlers.handler(section, HANDLER) else _tables((*keys, "runtimes", HANDLER), ascend)
-    default, note = _default(engine, rendered, keys, section, ascend)
+    wanted = handlers.wanted_table(section, handler)
+    runtime = "" if handlers.named(section, handler.name) else _tables((*keys, "runtimes", handler.name), wanted)
+    default, note = _default(engine, rendered, keys, section, wanted, handler)
 
     live_runtime, live_default = (_as_template(part, template) for part in (runtime, default))
     if default and name == _V3 and _BASE_CALL.search(template):
         # Given --default-runtime, the base template writes this table itself, and a second one would be an error.
         live_default = f"{{{{ if not .NodeConfig.DefaultRuntime }}}}\n{live_default}{{{{ end }}}}\n"
-    text = _with_block(template, live_default + live_runtime) if runtime or default or old else old
-    preview = _with_block(rendered, default + runtime)
+    text = _with_block(template, live_default + live_runtime, handler) if runtime or default or old else old
+    preview = _with_block(rendered, default + runtime, handler)
     toml_text.parse(preview, f"What {template_path} would render")
     return Edit(template_path, text, text != old, note, preview)
 
 
-def is_rendered(engine: dict[str, Any], edit: Edit) -> bool:
-    return toml_text.parse(engine["text"], engine["path"]) == toml_text.parse(edit.preview, edit.path)
+def is_rendered(engine: Engine, edit: Edit) -> bool:
+    return toml_text.parse(engine.text or "", engine.path) == toml_text.parse(edit.preview, edit.path)
 
 
-def _template(engine: dict[str, Any], config_version: int) -> tuple[str, str]:
+def _template(engine: Engine, config_version: int) -> tuple[str, str]:
     """The name and the text of the template that the rendered file comes from, or would come from."""
-    templates = engine.get("templates", {})
-    release = handlers.release(engine.get("version", ""))
+    templates = engine.templates
+    release = handlers.release(engine.version)
     # With containerd 2, the v3 template wins, the older one still serves, and with neither the result is version 3.
     reads_v3 = config_version >= 3 or release >= (2,)
     name = _V3 if reads_v3 and (_V3 in templates or (_V2 not in templates and config_version >= 3)) else _V2
-    if name not in templates and "k3s" in engine.get("version", "") and () < release < _FIRST_WITH_BASE:
+    if name not in templates and "k3s" in engine.version and () < release < _FIRST_WITH_BASE:
         raise ProvisionError(
-            f"This {engine['kind']} is too old to have a base template that can be extended. Upgrade it to a release "
-            f"of September 2023 or later, or put a complete {_V2} beside {engine['path']}."
+            f"This {engine.kind} is too old to have a base template that can be extended. Upgrade it to a release "
+            f"of September 2023 or later, or put a complete {_V2} beside {engine.path}."
         )
     return name, templates.get(name, "")
 
 
-def _default(engine: dict[str, Any], rendered: str, keys: Keys, section: Table, ascend: Table) -> tuple[str, str]:
-    """The TOML that makes ascend the default, or a note that says why there is none."""
-    if foreign := handlers.foreign_default(section, handlers.program(ascend)):
-        return "", kept_default(foreign)
-    if section.get("default_runtime_name") == HANDLER:
+def _default(
+    engine: Engine, rendered: str, keys: Keys, section: Table, wanted: Table, handler: Handler
+) -> tuple[str, str]:
+    """The TOML that makes the handler the default, or a note that says why there is none."""
+    if foreign := handlers.foreign_default(section, handler):
+        return "", kept_default(foreign, handler)
+    if section.get("default_runtime_name") == handler.name:
         return "", ""
     if toml_text.can_append(rendered, keys):
-        return _tables(keys, {"default_runtime_name": HANDLER}), ""
+        return _tables(keys, {"default_runtime_name": handler.name}), ""
     # The version 2 base template has closed the table that default_runtime_name belongs in, and --default-runtime
     # takes only runtimes that k3s finds itself. containerd 1.x also reads its default from a table below that one.
     older = (*keys, "default_runtime")
-    if () < handlers.release(engine.get("version", "")) < (2,) and toml_text.can_append(rendered, older):
-        return _tables(older, ascend), ""
+    if () < handlers.release(engine.version) < (2,) and toml_text.can_append(rendered, older):
+        return _tables(older, wanted), ""
     return "", (
-        f"{kept_default('runc')} The {engine['kind']} template already defines the table that names the default; "
-        f'set default_runtime_name = "{HANDLER}" there, or move from {_V2} to {_V3}.'
+        f"{kept_default('runc', handler)} The {engine.kind} template already defines the table that names the default; "
+        f'set default_runtime_name = "{handler.name}" there, or move from {_V2} to {_V3}.'
     )
 
 
@@ -100,19 +107,19 @@ def _as_template(toml: str, template: str) -> str:
     return text
 
 
-def _with_block(text: str, body: str) -> str:
+def _with_block(text: str, body: str, handler: Handler) -> str:
     """The text with our block in the place of an earlier one, or else at the end."""
     newline = line_end(text)
-    block = f"{_BEGIN}\n{body}{_END}\n".replace("\n", newline) if body else ""
-    if _BLOCK.search(text):
-        return _BLOCK.sub(lambda __: block, text)
+    block = f"{_begin(handler)}\n{body}{_END}\n".replace("\n", newline) if body else ""
+    if _our_block(handler).search(text):
+        return _our_block(handler).sub(lambda __: block, text)
     # A closing "-}}" would swallow the line break in front of the marker, so a comment takes that place.
     if block and text.rstrip().endswith("-}}"):
         block = f"#{newline}{block}"
     return text + (newline if block and not text.endswith("\n") else "") + block
 
 
-def undo(engine: dict[str, Any]) -> Edit:
-    name, old = _template(engine, toml_text.parse(engine["text"], engine["path"]).get("version", 1))
-    text = _BLOCK.sub("", old)
-    return Edit(str(PurePosixPath(engine["path"]).with_name(name)), text, text != old)
+def undo(engine: Engine, handler: Handler) -> Edit:
+    name, old = _template(engine, toml_text.parse(engine.text or "", engine.path).get("version", 1))
+    text = _our_block(handler).sub("", old)
+    return Edit(str(PurePosixPath(engine.path).with_name(name)), text, text != old)

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from .engine_edit import line_end
-from .errors import ProvisionError, require
+lazy import tomlkit
+
+from ..core.errors import ProvisionError
+from .edit import line_end
 
 Keys = tuple[str, ...]
 Table = dict[str, Any]
@@ -27,14 +29,10 @@ class _Statement:
     end: int
 
 
-def _tomlkit() -> Any:
-    return require("tomlkit")
-
-
 def parse(text: str, path: str) -> Table:
     try:
-        return dict(_tomlkit().parse(text).unwrap())
-    except _tomlkit().exceptions.TOMLKitError as error:
+        return dict(tomlkit.parse(text).unwrap())
+    except tomlkit.exceptions.TOMLKitError as error:
         reason = str(error).rpartition(" at line ")[0] or str(error)
         raise ProvisionError(
             f"{path} is not valid TOML at line {_first_bad_line(text)}: {reason.rstrip('.')}. Correct it and run again."
@@ -99,11 +97,11 @@ def _set(text: str, keys: Keys, value: object) -> str:
 
 def _set_inside(statement: str, keys: Keys, value: object) -> str:
     """Replaces a statement's value, or sets one within its inline table."""
-    document = _tomlkit().parse(statement)
+    document = tomlkit.parse(statement)
     table: Any = document
     for key in keys[:-1]:
         if key not in table:
-            table[key] = _tomlkit().inline_table()
+            table[key] = tomlkit.inline_table()
         table = table[key]
     table[keys[-1]] = value
     return str(document.as_string())
@@ -116,13 +114,13 @@ def _insert(text: str, position: int, lines: list[str]) -> str:
 
 
 def _assignment(key: Keys, value: object) -> str:
-    array = _tomlkit().array()
+    array = tomlkit.array()
     array.append(value)
     return f"{_dotted(key)} = {array.as_string()[1:-1]}"
 
 
 def _dotted(keys: Keys) -> str:
-    return ".".join(_tomlkit().key(key).as_string() for key in keys)
+    return ".".join(tomlkit.key(key).as_string() for key in keys)
 
 
 def _starts_with(keys: Keys, prefix: Keys) -> bool:
@@ -156,11 +154,11 @@ def _statements(text: str) -> list[_Statement]:
 def _keys_of(statement: str) -> Keys | None:
     """The keys that a statement names: none for a comment, and None if it is not complete."""
     try:
-        item: object = _tomlkit().parse(statement)
-    except _tomlkit().exceptions.TOMLKitError:
+        item: object = tomlkit.parse(statement)
+    except tomlkit.exceptions.TOMLKitError:
         return None
     keys = []
-    while isinstance(item, Mapping) and item and not isinstance(item, _tomlkit().items.InlineTable):
+    while isinstance(item, Mapping) and item and not isinstance(item, tomlkit.items.InlineTable):
         key, item = next(iter(item.items()))
         keys.append(str(key))
     return tuple(keys)
@@ -179,8 +177,8 @@ def _first_bad_line(text: str) -> int:
 
 def _is_valid(text: str) -> bool:
     try:
-        _tomlkit().parse(text).unwrap()
-    except _tomlkit().exceptions.TOMLKitError:
+        tomlkit.parse(text).unwrap()
+    except tomlkit.exceptions.TOMLKitError:
         return False
     return True
 

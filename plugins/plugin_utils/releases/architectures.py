@@ -29,3 +29,7 @@ def package_arch(file_name: str) -> str | None:
     """The architecture that a package's name states. Firmware states none."""
     found = _ARCH.search(file_name)
     return normalize_arch(found[1]) if found else None
+
+
+def without_arch(name: str) -> str:
+    return _ARCH.sub("", name)

@@ -1,11 +1,12 @@
 """Tells from a host's PCI functions which Ascend hardware it has. It needs no driver."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
-from . import datafile
-from .errors import InputError, ProvisionError
+from ...core.errors import InputError, ProvisionError
+from ...host.facts import PciFunction
+from ...host.hardware import Hardware
+from .tables import table
 
 _DATA = table("chips")
 _CHIPS: dict[str, dict[str, Any]] = _DATA["chips"]
@@ -14,12 +15,11 @@ _BRIDGE_CLASS = "0604"
 _PASSTHROUGH_DRIVER = "vfio-pci"
 
 VENDOR_IDS: tuple[str, ...] = (_DATA["vendor"], *_DATA["oem_vendors"])
+PCI_IDS = tuple(f"{vendor}:{chip['device']}" for vendor in VENDOR_IDS for chip in _CHIPS.values())
 RESOURCES: tuple[str, ...] = tuple(sorted({chip["resource"] for chip in _CHIPS.values()}))
 
 
-
-
-def detect(pci: list[dict[str, str]], dmi_product: str = "") -> Hardware | None:
+def detect(pci: list[PciFunction], dmi_product: str = "") -> Hardware | None:
     """The supported cards that this host itself can use, or None if it has none."""
     cards = [(chip, function) for function in pci if (chip := _chip_of(function))]
     own = [(chip, function) for chip, function in cards if function["driver"] != _PASSTHROUGH_DRIVER]
@@ -48,7 +48,7 @@ def detect(pci: list[dict[str, str]], dmi_product: str = "") -> Hardware | None:
     )
 
 
-def unsupported(pci: list[dict[str, str]]) -> list[str]:
+def unsupported(pci: list[PciFunction]) -> list[str]:
     """Names the kinds of Ascend device on this host that the collection knows and cannot provision."""
     return sorted(
         {
@@ -71,9 +71,7 @@ def normalize_chip(value: object) -> str:
     raise InputError(f"{value!r:.80} is not a supported chip. Use one of {', '.join(_CHIPS)}.")
 
 
-
-
-def _chip_of(function: dict[str, str]) -> str | None:
+def _chip_of(function: PciFunction) -> str | None:
     if not function["class"].startswith(_ACCELERATOR_CLASS):
         return None
     for chip, spec in _CHIPS.items():
@@ -83,7 +81,7 @@ def _chip_of(function: dict[str, str]) -> str | None:
     return None
 
 
-def _only_chip(cards: list[tuple[str, dict[str, str]]]) -> str:
+def _only_chip(cards: list[tuple[str, PciFunction]]) -> str:
     chips = sorted({chip for chip, __ in cards})
     if len(chips) > 1:
         found = "; ".join(
@@ -97,7 +95,7 @@ def _only_chip(cards: list[tuple[str, dict[str, str]]]) -> str:
     return chips[0]
 
 
-def _is_product(product: dict[str, Any], function: dict[str, str], dmi_product: str, count: int) -> bool:
+def _is_product(product: dict[str, Any], function: PciFunction, dmi_product: str, count: int) -> bool:
     ids = {function["subsystem_device"], f"{function['subsystem_vendor']}:{function['subsystem_device']}"}
     least, most = product.get("chips", (count, count))
     return (

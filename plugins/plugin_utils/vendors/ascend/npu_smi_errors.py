@@ -2,7 +2,7 @@
 
 import re
 
-from .errors import ProvisionError
+from ...core.errors import ProvisionError
 
 _RESTART = "Read dmesg and /var/log/ascend_seclog/ascend_install.log, and reboot if the driver was just installed."
 _WAIT = "Wait a few minutes and try again. If it stays so, reboot the node."

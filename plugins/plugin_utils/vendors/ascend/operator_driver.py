@@ -1,45 +1,147 @@
-"""A driver that the operator installs."""
+"""A driver that the operator installs, and the reboot that the operator asks for."""
 
-def _by_operator(target: Target, part: Part, version: str) -> None:
-    seen, node = target.seen, target.node
-    admitted = bool(node and labels.is_admitted(node, seen.cards, target.cluster))
-    if seen.driver.state != "bare" and not (admitted and target.cluster.policy):
+from dataclasses import dataclass
+from functools import partial
+
+from ...core import versions
+from ...core.errors import Pending
+from ...core.findings import Problem
+from ...core.names import Json
+from ...core.steps import Phase, Tag, Traits, Undo
+from ...host.driver_status import DriverState
+from ...host.node_plan import Need, Part, Target
+from ...host.work import Work
+from ...kube.nodes import Node
+from ...kube.records import Origin
+from ...steps import driver
+from ...steps.labelling import ThroughGate
+from ...steps.packages import DRIVER_STAGE
+from ...steps.reboot import Reboot
+from . import labels
+from .choices import Choices
+from .cluster import reading
+from .cluster.health import policy_trouble
+
+APPROVAL = "npu.openfuyao.com/approve-reboot"
+REBOOT_REQUIRED = "npu.openfuyao.com/reboot-required"
+UPGRADE_STATE = "npu.openfuyao.com/driver-upgrade-state"
+# NFD looks at a node once a minute. A pod that is still failing after its first retries will not mend.
+PATIENCE = {"no-npu-nodes": 180, "driver-pod-failing": 120}
+
+
+@dataclass(frozen=True)
+class InstallByOperator(ThroughGate):
+    name = "operator_driver"
+    traits = Traits(
+        phase=Phase.CHANGE,
+        needs_idle_cards=False,
+        needs_canary=True,
+        needs_reboot=True,
+        undo=Undo.KEEP,
+        tag=Tag.DRIVER,
+        rights=("patch nodes", "list pods"),
+    )
+
+    # Another version runs, and the operator goes through the nodes in its own order.
+    replacing: bool
+
+    @property
+    def flashes(self) -> bool:
+        return True
+
+    @property
+    def goes_when_told(self) -> bool:
+        return self.replacing
+
+    def await_turn(self, work: Work) -> None:
+        if self.replacing:
+            look, timeout = partial(_operators_turn, work), work.seen.settings.slot_timeout
+            work.waiter.until("the operator to reach this node", look, timeout, error=Pending)
+
+    def apply(self, work: Work) -> None:
+        work.update_node(_with_origin)
+        super().apply(work)
+        timeout = work.seen.settings.install_timeout
+        work.waiter.until("the operator's driver pod", partial(_driver_pod, work), timeout, PATIENCE)
+
+
+@dataclass(frozen=True)
+class RebootWithOperator(Reboot):
+    """If the operator asks for the reboot, we approve it, and the operator carries it out."""
+
+    def is_needed(self, work: Work) -> bool:
+        return super().is_needed(work) or asks_for_approval(work.node())
+
+    def restart(self, work: Work) -> None:
+        if not asks_for_approval(work.node()):
+            super().restart(work)
+            return
+        old_boot = work.seen.facts.identity.boot_id
+        work.update_node(lambda __: {"metadata": {"annotations": {APPROVAL: "true"}}})
+
+        def look() -> list[Problem]:
+            found, fix = "the Node still has its old boot id", "look at its console and the operator's log"
+            return [Problem("reboot", found, "a new one", fix)] if work.node().boot_id == old_boot else []
+
+        work.waiter.until("the operator to reboot the node", look, work.seen.settings.reboot_timeout)
+        work.link.transport.reset()
+
+
+def asks_for_approval(node: Node | None) -> bool:
+    return bool(node and node.labels.get(REBOOT_REQUIRED) == "true")
+
+
+def _with_origin(node: Node) -> Json:
+    return {} if node.origin else {"metadata": {"annotations": Origin("operator").annotation()}}
+
+
+def _operators_turn(work: Work) -> list[Problem]:
+    if asks_for_approval(work.node()) or versions.same(work.observe().driver.running, work.progress.plan.version):
+        return []
+    fix = "check that the new driver image is in the registry, and read the operator's log"
+    return [Problem("operator-upgrade", "it has not asked for this node's reboot", "its request", fix)]
+
+
+def _driver_pod(work: Work) -> list[Problem]:
+    work.cluster.share_pull_secrets(work.choices)
+    pods = work.pods("driver")
+    if any(pod.ready for pod in pods) or asks_for_approval(work.node()):
+        return []
+    if not pods:
+        fix = "check the Node's taints, and the operator's log"
+        absent = Problem("driver-pod", "no driver pod on this Node", "one", fix)
+        return [policy_trouble(reading.read_policy(work.kube)) or absent]
+    pod, found = pods[0], pods[0].describe()
+    fix = f"see `kubectl -n {pod.namespace} logs {pod.name} --all-containers` and /var/log/ascend_seclog"
+    failing = any(word in found for word in ("BackOff", "Error", "ErrImage"))
+    return [Problem("driver-pod-failing" if failing else "driver-pod", found, "it Ready", fix)]
+
+
+def plan(target: Target, version: str) -> Part:
+    part, seen, node = Part(about=InstallByOperator), target.seen, target.node
+    status = seen.driver
+    if status.absent or (node and labels.is_admitted(target, node) and reading.of(target.cluster).policy):
+        if not target.choices[Choices].prebuilt_driver:
+            _stage_package(target, part, version)
+        replacing = target.run.upgrading and bool(status.running) and not versions.same(status.running, version)
+        if replacing or status.absent or status.state is DriverState.NOT_LOADED or (node and node.claim):
+            part.add(InstallByOperator(f"let the operator install driver {version}, and wait for its pod", replacing))
+    else:
         part.block(
             "foreign-driver",
-            f"driver {seen.driver.installed or seen.driver.running}, which the operator did not install",
+            f"driver {status.installed or status.running}, which the operator did not install",
             "a bare node, as the operator's pod would install over it",
             "set npu_driver_owner=host, or remove the driver first",
         )
-        return
-    if not target.choices.prebuilt_driver:
-        release = select(seen, part, version)
-        if release and not release.package.endswith(".zip"):
-            fix = "name the zip in npu_releases, or set npu_driver_owner=host"
-            part.block(
-                "package-kind", release.package, "the driver and firmware zip, which is what an operator reads", fix
-            )
-        elif release:
-            part.needs.append(Need(release, DRIVER_STAGE))
-    replacing = (
-        target.choices.upgrading and bool(seen.driver.running) and not versions.same(seen.driver.running, version)
-    )
-    if replacing or seen.driver.state in ("bare", "not_loaded") or (node and node.record("maintenance")):
-        part.add(
-            "operator_driver", f"let the operator install driver {version}, and wait for its pod", replacing=replacing
-        )
+    driver.check_driver(target, part, version)
+    return part
 
 
-def _check_system(target: Target, part: Part, version: str) -> None:
-    seen = target.seen
-    facts, settings = seen.facts, seen.settings
-    support = systems.check(facts["os_release"], seen.cards.chip, facts["arch"], seen.cards.product, version or None)
-    combination = f"{seen.cards.product} on {support.name} ({facts['arch']})"
-    if not support.supported and not settings.allow_unsupported_os:
-        fix = "install a listed system, or set npu_allow_unsupported_os=true to try anyway"
-        part.block("unsupported-os", combination, support.needed.rstrip("."), fix)
-    elif not support.supported:
-        part.notes.append(f"Huawei does not list {combination}")
-    elif target.choices.settings.operator_delivery == "olm" and not support.in_alauda_guide:
-        part.notes.append(f"Huawei supports {combination}, but Alauda's guide does not list it")
-
-
+def _stage_package(target: Target, part: Part, version: str) -> None:
+    release = driver.select(target.seen, part, version)
+    if release and release.package.endswith(".zip"):
+        part.needs.append(Need(release, DRIVER_STAGE))
+    elif release:
+        needed = "the driver and firmware zip, which is what an operator reads"
+        fix = "name the zip in npu_releases, or set npu_driver_owner=host"
+        part.block("package-kind", release.package, needed, fix)

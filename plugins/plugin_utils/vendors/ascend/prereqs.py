@@ -1,65 +1,51 @@
 """What Huawei's software needs of the operating system: packages, accounts and folders."""
 
-# MindCluster expects 1000. Where a login user has it, a fixed second choice keeps such nodes alike.
-DRIVER_IDS = (1000, *range(1900, 2000))
-MINDCLUSTER_ID = 9000
-def _accounts(seen: Observation, part: Part, for_driver: bool, for_mindcluster: bool) -> None:
-    known, settings = seen.facts["accounts"], seen.settings
-    wanted = [(settings.driver_user, settings.driver_group, settings.driver_uid, settings.driver_gid)] * for_driver
-    wanted += [(MINDCLUSTER_ACCOUNT, MINDCLUSTER_ACCOUNT, MINDCLUSTER_ID, MINDCLUSTER_ID)] * for_mindcluster
-    groups, users = [], []
-    for user, group, uid, gid in wanted:
-        for name in {user, group} & set(known["directory_only"]):
-            fix = "add it to the local files with the same ids, or change npu_driver_user and npu_driver_group"
-            part.block("account", f"{name} comes from a directory service", "it in /etc/passwd and /etc/group", fix)
-        if group not in known["groups"]:
-            groups.append({"name": group, "gid": _free_id(part, known, "gid", group, gid)})
-        memberships = list(dict.fromkeys([group, settings.driver_group]))
-        if user not in known["users"]:
-            users.append(
-                {"name": user, "uid": _free_id(part, known, "uid", user, uid), "group": group, "groups": memberships}
-            )
-        elif not all(_is_member(known, user, name) for name in memberships):
-            users.append({"name": user, "groups": memberships})
-    if groups or users:
-        names = dict.fromkeys(item["name"] for item in groups + users)
-        part.add("accounts", f"create the account {listing(names)}", groups=groups, users=users)
+from collections.abc import Mapping
+
+from ...core.findings import listing
+from ...host.node_plan import Part, Target
+from ...host.observation import Observation
+from ...steps.paths import SetUpPaths, WantedPath
+from ...steps.reboot import kernel_to_build_for
+from ...steps.system_packages import plan_prereqs
+from .accounts import plan_accounts
+from .choices import Choices
+from .paths import LOG_ROOT, VNPU_CONFIG
+from .tables import table
 
 
-def _is_member(known: Json, user: str, group: str) -> bool:
-    entry = known["groups"].get(group)
-    return bool(entry and (user in entry["members"] or entry["gid"] == known["users"][user]["gid"]))
+def commands() -> tuple[str, ...]:
+    return tuple({command: None for group in table("os_packages").values() for command in group})
 
 
-def _free_id(part: Part, known: Json, kind: str, name: str, asked: int | None) -> int:
-    taken = known[f"{kind}s"]
-    if asked is not None:
-        if str(asked) in taken:
-            fix = "renumber that account" + ("" if name == MINDCLUSTER_ACCOUNT else f", or change npu_driver_{kind}")
-            part.block("account", f"{kind.upper()} {asked} belongs to {taken[str(asked)]}", f"it for {name}", fix)
-        return asked
-    free = next(number for number in DRIVER_IDS if str(number) not in taken)
-    if free != DRIVER_IDS[0]:
-        part.notes.append(
-            f"{kind.upper()} {DRIVER_IDS[0]} belongs to {taken[str(DRIVER_IDS[0])]}, so {name} gets {free}"
-        )
-    return free
+def log_folders() -> dict[str, str]:
+    """By component."""
+    return {
+        key: f"{LOG_ROOT}/{item['log_folder']}" for key, item in table("components").items() if "log_folder" in item
+    }
 
 
-def _mindcluster_paths(target: Target, part: Part) -> None:
-    switches, present = target.choices.switches, target.seen.facts["paths"]
-    logs = [
-        item["log_folder"]
-        for key, item in table("components").items()
-        if switches[key] and "log_folder" in item
-    ]
-    paths = [
-        {"path": LOG_ROOT, "state": "directory", "mode": "0755"},
-        *({"path": f"{LOG_ROOT}/{name}", "state": "directory", "mode": "0750"} for name in logs),
-        *[{"path": VNPU_CONFIG, "state": "touch", "mode": "0644"}] * switches["volcano"],
-    ]
-    absent = [item for item in paths if item["path"] not in present]
-    if absent:
-        part.add("paths", f"create {listing(item['path'] for item in absent)}", paths=absent)
+def plan(target: Target, driver: Part, runtime: Part, reboot: Part) -> Part:
+    """The node's other parts decide what is needed."""
+    seen, choices, tools = target.seen, target.choices[Choices], table("os_packages")
+    by_operator = choices.driver_owner == "operator"
+    builds = bool(driver.steps) and not choices.prebuilt_driver
+    groups = {"driver": builds, "operator": builds and by_operator, "runtime": bool(runtime.steps)}
+    needed = {command: names for group, wanted in groups.items() if wanted for command, names in tools[group].items()}
+    other_kernel = kernel_to_build_for(seen) if reboot.steps and not choices.prebuilt_driver else ""
+    part = plan_prereqs(seen, needed, builds, other_kernel, needs_dkms=by_operator)
+    for_mindcluster = choices.settings.operator_delivery == "mindcluster"
+    if builds or for_mindcluster:
+        plan_accounts(seen, part, for_mindcluster)
+    if for_mindcluster:
+        _plan_mindcluster_paths(seen, part, choices.switches)
+    return part
 
 
+def _plan_mindcluster_paths(seen: Observation, part: Part, switches: Mapping[str, bool]) -> None:
+    wanted = [WantedPath(LOG_ROOT, "directory", "0755")]
+    wanted += [WantedPath(folder, "directory", "0750") for key, folder in log_folders().items() if switches[key]]
+    if switches["volcano"]:
+        wanted.append(WantedPath(VNPU_CONFIG, "touch", "0644"))
+    if absent := [item for item in wanted if item.path not in seen.facts.paths]:
+        part.add(SetUpPaths(f"create {listing(item.path for item in absent)}", absent))

@@ -1,16 +1,18 @@
 """Reads releases from their three sources: our table, the inventory and the vendor's config.json files."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from . import datafile, versions
-from .chips import normalize_arch, normalize_chip
-from .errors import InputError
+from ...config.checks import normalize_sha256, suggestion
+from ...core import versions
+from ...core.errors import InputError
+from ...releases.architectures import normalize_arch, package_arch, without_arch
+from ...releases.catalog import Release
+from .chips import normalize_chip
+from .tables import table
 
 SUFFIXES = {"driver": (".zip", ".run"), "firmware": (".run",), "runtime": (".run",), "mindio": (".zip",)}
 KINDS_PER_CHIP = ("driver", "firmware")
@@ -23,20 +25,12 @@ _URL = re.compile(r"https?://[^\s/?#]+/[^\x00-\x1f\x7f]*", re.IGNORECASE)
 _VERSION_IN_NAME = re.compile(r"_(v?[0-9]+\.[0-9][a-z0-9.]*)_linux", re.IGNORECASE)
 
 
-
-
-
-
-
-
 def normalize_kind(value: object) -> str:
     kind = str(value).strip().lower()
     if kind not in SUFFIXES:
         kinds = tuple(SUFFIXES)
         raise InputError(f"{value!r:.80} is no kind of package.{suggestion(kind, kinds)} Use {', '.join(kinds)}.")
     return kind
-
-
 
 
 def built_in() -> Iterator[Release]:
@@ -113,7 +107,7 @@ def _config_release(target: str, file: dict[str, object], release: object, pins:
     if arch is None:
         raise InputError("Neither the key nor the file name has aarch64 or x86_64 in it.")
     try:
-        chip = normalize_chip(_ARCH.sub("", target)) if kind == "driver" else ""
+        chip = normalize_chip(without_arch(target)) if kind == "driver" else ""
     except InputError:
         return []
     # The installed driver reports the file's version, which can be a patch of the folder's.

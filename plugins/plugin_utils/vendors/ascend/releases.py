@@ -1,35 +1,44 @@
 """The version matrix: which package a chip, an architecture and a version get."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from types import MappingProxyType
+from typing import Self
 
-from . import datafile, release_sources, versions
-from .chips import normalize_arch, normalize_chip
-from .errors import InputError
-from .release_sources import KINDS_PER_CHIP, PAIRINGS, Release, package_arch
+from ...config.checks import normalize_sha256, suggestion
+from ...config.settings import Settings
+from ...core import typed, versions
+from ...core.errors import InputError
+from ...releases.architectures import normalize_arch
+from ...releases.catalog import Catalog, Release
+from . import release_sources
+from .chips import normalize_chip
+from .release_sources import KINDS_PER_CHIP, PAIRINGS
+from .settings import AscendSettings
+from .tables import table
 
-__all__ = ["Catalog", "Release", "accepted_drivers", "mindcluster_accepts", "package_arch"]
+BUNDLE_ADVICE = "The bundle holds no other; add it with download.yml."
 
-_Identity = tuple[str, str, str, str]
+type _Identity = tuple[str, str, str, str]
 
 
 @dataclass(frozen=True)
-class Catalog:
-    releases: tuple[Release, ...]
-    # How to add a release, where npu_releases is not the way.
-    advice: str = ""
+class AscendCatalog(Catalog):
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        """A bundle's releases replace those of the inventory, which an air-gapped site cannot reach."""
+        if settings.fleet.bundle:
+            return cls(typed.parse(settings.bundled_releases, tuple[Release, ...]), BUNDLE_ADVICE)
+        own = settings.of(AscendSettings)
+        return cls.load(own.releases, own.releases_config, settings.package_checksums)
 
     @classmethod
     def load(
         cls,
         user_releases: Sequence[Mapping[str, object]] = (),
         config_json_paths: Sequence[str] = (),
-        checksums: Mapping[str, str] = MappingProxyType({}),
-    ) -> Catalog:
+        checksums: Mapping[str, str] = frozendict(),
+    ) -> Self:
         """The built-in releases, overridden by those of the config.json files, overridden by the user's."""
         if not isinstance(user_releases, list | tuple):
             raise InputError("npu_releases must be a list. Start each entry with a dash.")
@@ -37,7 +46,7 @@ class Catalog:
         pins = {release.package: release.sha256 for release in known.values()}
         for name, digest in checksums.items():
             with _reading(f"The checksum of {name}"):
-                pins[name] = release_sources.normalize_sha256(digest)
+                pins[name] = normalize_sha256(digest)
         from_files: list[tuple[str, Release]] = []
         for path in config_json_paths:
             with _reading(path):
@@ -77,7 +86,7 @@ class Catalog:
         message = f"No {kind} release {version + ' ' if version else ''}is known for {target}."
         if known:
             series = [candidate for candidate in known if candidate.startswith(f"{version}.")]
-            message += f"{release_sources.suggestion(version, series or known)} Known: {', '.join(known)}."
+            message += f"{suggestion(version, series or known)} Known: {', '.join(known)}."
         for other in sorted({release.arch for release in self.releases} - {arch, ""}):
             only_there = [r.version for r in reversed(self._offered(kind, chip, other)) if r.version not in known]
             if only_there:
@@ -102,8 +111,8 @@ def accepted_drivers(mindcluster_version: str) -> str:
 
 
 def _driver_series(mindcluster_version: str) -> list[str]:
-    table: dict[str, list[str]] = table("releases")["mindcluster_drivers"]
-    return next((series for version, series in table.items() if versions.same(version, mindcluster_version)), [])
+    accepted: dict[str, list[str]] = table("releases")["mindcluster_drivers"]
+    return next((series for version, series in accepted.items() if versions.same(version, mindcluster_version)), [])
 
 
 @contextmanager

@@ -1,129 +1,188 @@
-"""Plans Ascend Docker Runtime and MindIO on a host."""
+"""Ascend Docker Runtime on a host, and its handler in the container engine."""
 
-from __future__ import annotations
+from dataclasses import dataclass, replace
+from functools import partial
 
-from .. import datafile, versions
-from ..model import Json, Step, listing
-from ..observation import MINDIO_STAGE, RUNTIME_BINARY, Observation
-from ..release_sources import Release
-from .context import Need, Part, Target
-from .driver import select
+from ....module_utils.ascend import runtime
+from ...core import versions
+from ...core.errors import ProvisionError
+from ...core.names import Json
+from ...core.steps import Phase, Step, Tag, Traits, Undo
+from ...engines import change, configure
+from ...engines.edit import Edit, Engine
+from ...host.link import blaming_the_release
+from ...host.node_plan import Need, Part, Target
+from ...host.observation import Observation
+from ...host.work import NodeStep, Work
+from ...kube.nodes import Node
+from ...releases.catalog import Release
+from ...steps.driver import select
+from ...steps.removal import REMOVAL
+from .choices import Choices
+from .facts import HANDLER, AscendFacts, EngineVerdict, read_engines
+from .paths import RUNTIME_BINARY
+from .settings import AscendSettings
 
 FIRST_WITH_EULA = "26.1.0"
-MINDIO_PYTHONS = ("3.7", "3.8", "3.9", "3.10", "3.11")
 
 
-def engine_of(target: Target) -> Json:
-    """The engine that runs this host's pods or, with no Kubernetes, its containers; empty if there is none."""
-    engines = target.seen.facts["engines"]
-    kinds = ["docker", "containerd"]
-    if target.node:
-        reported = target.node.info.get("containerRuntimeVersion", "").partition(":")[0]
+@dataclass(frozen=True)
+class RuntimePackage:
+    package: str
+    sha256: str
+    version: str
+
+
+@dataclass(frozen=True)
+class InstallRuntime(NodeStep):
+    name = "runtime"
+    traits = Traits(
+        phase=Phase.CHANGE,
+        needs_idle_cards=False,
+        needs_canary=False,
+        needs_reboot=False,
+        undo=Undo.PUT_BACK,
+        tag=Tag.RUNTIME,
+        rights=(),
+    )
+
+    # None if the installed one stays.
+    package: RuntimePackage | None
+    # The engine still lacks the handler.
+    configure: bool
+    engine: str
+
+    def apply(self, work: Work) -> None:
+        settings = work.seen.settings
+        if self.package:
+            call = partial(
+                runtime.install,
+                package=self.package.package,
+                sha256=self.package.sha256,
+                version=self.package.version,
+                accept_eula=settings.of(AscendSettings).accept_eula,
+                work_dir=settings.work_dir,
+            )
+            with blaming_the_release():
+                work.change(call, 2 * settings.install_timeout)
+        if self.configure:
+            raw = work.read_raw_facts()
+            engine = _running_engine(raw, self.engine)
+            if raw["engine_edit_unfinished"] or not configure.has_handler(engine, HANDLER):
+                _write(work, engine, configure.add_handler(engine, HANDLER), remove=False)
+
+
+@dataclass(frozen=True)
+class Unconfigure(NodeStep):
+    name = "unconfigure"
+    traits = replace(REMOVAL, needs_idle_cards=False)
+
+    engine: str
+
+    def apply(self, work: Work) -> None:
+        raw = work.read_raw_facts()
+        if "engine" in raw["owned"]:
+            engine = _running_engine(raw, self.engine)
+            _write(work, engine, configure.remove_handler(engine, HANDLER), remove=True)
+
+
+def _running_engine(raw: Json, kind: str) -> Engine:
+    if engine := read_engines(raw).get(kind):
+        return engine
+    raise ProvisionError(f"{kind} has stopped since the plan was made. Start it.")
+
+
+def _write(work: Work, engine: Engine, edit: Edit, remove: bool) -> None:
+    timeout = work.seen.settings.of(AscendSettings).engine_timeout
+    work.change(change.call_for(engine, HANDLER, edit, timeout, remove), 6 * timeout, "engine")
+
+
+def engine_of(seen: Observation, node: Node | None) -> EngineVerdict | None:
+    """The engine that runs this host's pods or, with no Kubernetes, its containers."""
+    engines, kinds = seen.own[AscendFacts].engines, ["docker", "containerd"]
+    if node:
+        reported = node.engine.partition(":")[0]
         kinds = ["k3s", "rke2", "containerd"] if reported == "containerd" else [reported]
-    return next((dict(engines[kind]) for kind in kinds if kind in engines), {})
+    return next((engines[kind] for kind in kinds if kind in engines), None)
 
 
 def plan(target: Target) -> Part:
-    part, seen, engine = Part(), target.seen, engine_of(target)
-    reported = target.node.info.get("containerRuntimeVersion", "") if target.node else ""
-    if target.choices.settings.has_operator and not reported.startswith("containerd"):
+    part, seen, node, choices = Part(about=InstallRuntime), target.seen, target.node, target.choices[Choices]
+    engine, reported = engine_of(seen, node), node.engine if node else ""
+    if choices.settings.has_operator and not reported.startswith("containerd"):
+        needed = "containerd, the only engine that the operator supports"
         fix = "set npu_operator_delivery=mindcluster, or move the node to containerd"
-        part.block(
-            "engine", f"the kubelet uses {reported}", "containerd, the only engine that the operator supports", fix
-        )
-    if target.choices.upgrading and target.choices.runtime_owner == "operator" and seen.settings.runtime_version:
+        part.block("engine", f"the kubelet uses {reported}", needed, fix)
+    if (
+        target.run.upgrading
+        and choices.runtime_owner == "operator"
+        and seen.settings.of(AscendSettings).runtime_version
+    ):
         part.notes.append(
             "the operator owns the runtime, which follows the operator's version and not npu_runtime_version"
         )
-    if target.choices.runtime_owner != "host" or part.problems:
+    if choices.runtime_owner != "host" or part.problems:
         return part
-    if not engine and target.node:
+    if not engine and node:
         fix = "set npu_runtime_enabled=false and install the runtime yourself"
         part.block("engine", f"the kubelet uses {reported}", "containerd, k3s, RKE2 or Docker", fix)
     elif not engine:
         part.notes.append("no container engine is running, so Ascend Docker Runtime is left out")
-    elif "refusal" in engine:
+    elif engine.refusal:
         fix = "correct that file, or set npu_runtime_enabled=false"
-        part.block("engine-config", engine["refusal"].rstrip("."), "a configuration that we can extend safely", fix)
+        part.block("engine-config", engine.refusal.rstrip("."), "a configuration that we can extend safely", fix)
     else:
-        package = _package(target, part)
-        configure = engine["needs_edit"] or seen.facts["engine_edit_unfinished"]
-        actions = [f"install Ascend Docker Runtime {package['version']}"] if package else []
-        actions += [f"add the handler ascend to {engine['edit_path']}"] * configure
-        if actions:
-            part.add("runtime", ", and ".join(actions), package=package, configure=configure, engine=engine["kind"])
-        part.notes += [engine["note"]] if engine["note"] else []
+        _plan_install(target, part, engine)
     return part
 
 
-def _package(target: Target, part: Part) -> Json:
-    seen = target.seen
-    installed, asked = seen.facts["runtime_version"], seen.settings.runtime_version
-    present = RUNTIME_BINARY in seen.facts["paths"]
+def _plan_install(target: Target, part: Part, engine: EngineVerdict) -> None:
+    package = _choose_package(target, part, engine)
+    edits = engine.needs_edit or target.seen.own[AscendFacts].engine_edit_unfinished
+    actions = [f"install Ascend Docker Runtime {package.version}"] if package else []
+    if edits:
+        actions.append(f"add the handler ascend to {engine.edit_path}")
+    if actions:
+        part.add(InstallRuntime(", and ".join(actions), package, edits, engine.kind))
+    if engine.note:
+        part.notes.append(engine.note)
+
+
+def _choose_package(target: Target, part: Part, engine: EngineVerdict) -> RuntimePackage | None:
+    seen, arch = target.seen, target.seen.facts.arch
+    installed, asked = seen.facts.runtime_version, seen.settings.of(AscendSettings).runtime_version
+    present = RUNTIME_BINARY in seen.facts.paths
     if present and (not asked or versions.same(asked, installed)):
-        return {}
-    if present and not target.choices.upgrading:
+        return None
+    if present and not target.run.upgrading:
         part.notes.append(f"Ascend Docker Runtime {installed} stays; upgrade.yml would move it to {asked}")
-        return {}
-    paired = target.choices.mindcluster_version
+        return None
+    paired = target.choices[Choices].mindcluster_version
     if not asked and paired:
-        if seen.catalog.find("", seen.facts["arch"], paired, "runtime"):
+        if seen.catalog.find("", arch, paired, "runtime"):
             asked = paired
         else:
             part.notes.append(
                 f"Huawei pairs MindCluster {paired} with runtime {paired}; add that to npu_releases to use it"
             )
-    old = seen.catalog.find("", seen.facts["arch"], installed, "runtime") if present and installed else None
+    old = seen.catalog.find("", arch, installed, "runtime") if present and installed else None
     if old:
-        part.undo["runtime"] = Step(
-            f"put back runtime {old.version}", {"package": _request(seen, part, old), "configure": False}
-        )
+        part.undo.append(InstallRuntime(f"put back runtime {old.version}", _need(seen, part, old), False, engine.kind))
     elif present:
         part.irreversible.append(f"no package is known for the installed runtime {installed}; add it to npu_releases")
     release = select(seen, part, asked, "runtime")
-    return _request(seen, part, release) if release else {}
+    return _need(seen, part, release) if release else None
 
 
-def _request(seen: Observation, part: Part, release: Release) -> Json:
-    settings = seen.settings
-    if versions.sort_key(release.version) >= versions.sort_key(FIRST_WITH_EULA) and not settings.accept_eula:
+def _need(seen: Observation, part: Part, release: Release) -> RuntimePackage:
+    asks = versions.sort_key(release.version) >= versions.sort_key(FIRST_WITH_EULA)
+    if asks and not seen.settings.of(AscendSettings).accept_eula:
         found = f"Ascend Docker Runtime {release.version} asks you to accept Huawei's licence"
         part.block("eula", found, "your acceptance", "read the licence, and set npu_accept_eula=true")
     part.needs.append(Need(release))
-    wanted = {"package": release.package, "sha256": release.sha256, "version": release.version}
-    return {**wanted, "accept_eula": settings.accept_eula, "work_dir": settings.work_dir}
+    return RuntimePackage(release.package, release.sha256, release.version)
 
 
-def plan_mindio(target: Target) -> Part:
-    part, seen, settings = Part(), target.seen, target.seen.settings
-    components, for_operator = table("components"), target.choices.settings.has_operator
-    switches = target.choices.switches if for_operator else settings.fleet.switches
-    wheels = [item["wheel"] for key, item in components.items() if "wheel" in item and switches[key]]
-    if not wheels:
-        return part
-    python = seen.facts["mindio"]
-    absent = [wheel for wheel in wheels if settings.mindio_python and wheel not in python.get("installed", {})]
-    if not for_operator and not settings.mindio_python:
-        fix = "set npu_mindio_python to the training jobs' Python"
-        part.block("mindio-python", "MindIO is on, and no operator installs it", "a Python to install it into", fix)
-    elif "error" in python:
-        found = f"{settings.mindio_python}: {python['error']}"
-        part.block("mindio-python", found, "a Python with pip", "correct npu_mindio_python")
-    elif "mindio_ttp" in absent and python["python"] not in MINDIO_PYTHONS:
-        needed = f"Python {MINDIO_PYTHONS[0]} to {MINDIO_PYTHONS[-1]} for MindIO TFT"
-        part.block("mindio-python", f"Python {python['python']}", needed, "correct npu_mindio_python")
-    release = select(seen, part, settings.mindio_version, "mindio") if absent or for_operator else None
-    if release and for_operator:
-        part.needs.append(Need(release, MINDIO_STAGE))
-    if release and absent:
-        part.needs.append(Need(release))
-        part.add(
-            "mindio",
-            f"install {listing(absent)} into {settings.mindio_python}",
-            package=release.package,
-            sha256=release.sha256,
-            wheels=absent,
-            python=settings.mindio_python,
-            work_dir=settings.work_dir,
-        )
-    return part
+def plan_removal(seen: Observation) -> list[Step]:
+    edited = seen.own[AscendFacts].edited_engine
+    return [Unconfigure(f"take the handler ascend out of {edited.kind}", edited.kind)] if edited else []

@@ -1,5 +1,15 @@
 """The variables of Huawei's software."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ...config import checks
+from ...config.section import Section
+from ...config.settings import FleetSettings
+from ...core.names import Json
+from .tables import table
+
 OPERATOR_DELIVERIES = ("olm", "helm")
 account_name = checks.shape(r"[A-Za-z_][\w.-]{0,31}", "an account name")
 
@@ -47,7 +57,9 @@ class AscendFleetSettings(FleetSettings):
 
     @classmethod
     def derive(cls, values: Mapping[str, Any]) -> Json:
-        return {"switches": {key: values[f"{key}_enabled"] for key in table("components") if f"{key}_enabled" in values}}
+        return {
+            "switches": {key: values[f"{key}_enabled"] for key in table("components") if f"{key}_enabled" in values}
+        }
 
     def for_fleet(self) -> Json:
         values = {name: value for name, value in super().for_fleet().items() if name != "npu_switches"}

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
-from . import datafile, versions
-from .chips import normalize_arch, normalize_chip
+from ...core import versions
+from ...releases.architectures import normalize_arch
+from .chips import normalize_chip
+from .tables import table
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,3 @@ def _identify(os_release: dict[str, str]) -> tuple[str, str]:
 def _is_among(system: str, listed: list[str]) -> bool:
     """A listed name also covers its continuations: "CentOS 7" has 7.9, while "EulerOS 2.1" would not have 2.10."""
     return any(re.match(rf"{re.escape(entry)}(?![0-9])", system) for entry in listed)
-
-
-def key(facts: dict[str, Any]) -> str:
-    """The system's name among a bundle's OS packages."""
-    return "-".join(
-        (facts["os_release"].get("ID", ""), facts["os_release"].get("VERSION_ID", ""), facts["arch"])
-    ).lower()

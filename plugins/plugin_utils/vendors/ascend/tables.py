@@ -1,3 +1,9 @@
 """This vendor's tables."""
 
-table = partial(datafile.load, __file__)
+from typing import Any
+
+from ...core import datafile
+
+
+def table(name: str) -> Any:
+    return datafile.load(__file__, name)

@@ -1,73 +1,145 @@
 """Huawei's Ascend NPUs."""
 
-from __future__ import annotations
-
-from .. import chips, npu_smi
-from ..chips import Hardware
-from ..model import Json, Problem, listing
-from ..releases import Catalog
-from ..settings import Settings
-from .base import Reading
-
-TOOL = "npu-smi"
-PARTS: tuple[str, ...] = ("driver", "firmware")
-PLUGIN = "device_plugin"
-RESOURCE_PREFIX = "huawei.com/Ascend"
-DEVICE_IN_USE = -8020
-# An image's shell is not a login shell, so neither the tool nor its libraries need be on its paths.
-SCRIPT = (
-    "D=/usr/local/Ascend/driver; PATH=$PATH:/usr/local/bin:/usr/local/sbin:$D/tools; "
-    "export LD_LIBRARY_PATH=$D/lib64:$D/lib64/common:$D/lib64/driver:$LD_LIBRARY_PATH; exec npu-smi info"
-)
-
-
-def detect(pci: list[dict[str, str]], dmi_product: str) -> Hardware | None:
-    return chips.detect(pci, dmi_product)
-
-
-def unsupported(pci: list[dict[str, str]]) -> list[str]:
-    return chips.unsupported(pci)
-
-
-def read(driver: Json) -> Reading:
-    try:
-        table = npu_smi.parse_info(driver["smi"])
-    except npu_smi.NpuSmiError as failure:
-        holders = listing(f"{item['name']} (PID {item['pid']})" for item in driver["holders"] if not item["in_pod"])
-        found = f"npu-smi fails: {failure.cause.rstrip('.')}" + (f"; held by {holders}" if holders else "")
-        error = Problem("npu-smi", found, "a table of chips", failure.fix.rstrip("."))
-        return Reading(error=error, in_use=failure.code == DEVICE_IN_USE)
-    firmwares = {npu_smi.parse_fields(board).get("Firmware Version", "NA") for board in driver["boards"]} - {"NA"}
-    used = {(process["npu_id"], process["chip_id"]) for process in table["processes"]}
-    busy = [index for index, chip in enumerate(table["chips"]) if (chip["npu_id"], chip["chip_id"]) in used]
-    return Reading((table["driver_version"] or "").lower(), sorted(firmwares), table["chips"], busy)
+from ...config.settings import Settings
+from ...core.findings import Problem
+from ...core.names import Json
+from ...core.steps import Step, Tag
+from ...core.typed import ByType
+from ...host.facts import Facts, PciFunction
+from ...host.hardware import Chip, Hardware, Reading
+from ...host.node_plan import Part, Target
+from ...host.observation import Observation
+from ...host.vendor import Prover, Questions
+from ...host.work import Work
+from ...kube.nodes import Node
+from ...kube.records import Marks
+from ...steps.packages import DRIVER_STAGE
+from ...steps.reboot import Reboot, plan_reboot
+from . import cards, chips, container_proof, driver, labels, mindio, prereqs, runtime
+from .accounts import MINDCLUSTER_ACCOUNT
+from .choices import Choices
+from .cluster import reading
+from .cluster.health import policy_trouble
+from .cluster.side import AscendClusterSide
+from .facts import HANDLER, AscendFacts
+from .operator_driver import UPGRADE_STATE, RebootWithOperator, asks_for_approval
+from .paths import LOG_ROOT, MINDIO_STAGE, RUNTIME_BINARY, VNPU_CONFIG
+from .releases import AscendCatalog
+from .settings import AscendFleetSettings, AscendSettings
 
 
-def releases(settings: Settings, catalog: Catalog, facts: Json, hardware: Hardware) -> tuple[Settings, Catalog]:
-    return settings, catalog
+class Ascend(AscendClusterSide):
+    name = "ascend"
+    sections = (AscendFleetSettings, AscendSettings)
+    pci_ids = chips.PCI_IDS
+    tool = "npu-smi"
+    script = cards.SCRIPT
+    parts = ("driver", "firmware")
+    plugin = "device_plugin"
+    resource_prefix = "huawei.com/Ascend"
+    card_resources = ("huawei.com/Ascend", "huawei.com/npu", "huawei.com/vnpu")
 
+    def detect(self, pci: list[PciFunction], dmi_product: str) -> Hardware | None:
+        return chips.detect(pci, dmi_product)
 
-def release_advice(kind: str) -> str:
-    return f"set npu_{kind}_version to one that is known, or add the release to npu_releases"
+    def unsupported(self, pci: list[PciFunction]) -> list[str]:
+        return chips.unsupported(pci)
 
+    def questions(self, settings: Settings) -> Questions:
+        own = settings.of(AscendSettings)
+        return Questions(
+            commands=prereqs.commands(),
+            paths=(RUNTIME_BINARY, VNPU_CONFIG, LOG_ROOT, *prereqs.log_folders().values()),
+            disks=(own.driver_install_path,),
+            stage_dirs=(DRIVER_STAGE, MINDIO_STAGE),
+            accounts=(own.driver_user, own.driver_group, MINDCLUSTER_ACCOUNT),
+            options={"mindio_python": own.mindio_python},
+        )
 
-def allocatable(settings: Settings, hardware: Hardware, chips: list[Json]) -> dict[str, int]:
-    return {hardware.resource: hardware.chip_count}
+    def read_own_facts(self, raw: Json) -> AscendFacts:
+        return AscendFacts.of(raw)
 
+    def read_cards(self, facts: Facts, own: ByType) -> Reading:
+        return cards.read(own[AscendFacts].driver, facts.driver.holders)
 
-def requests(free: dict[str, int], whole_node_only: bool, idle: bool) -> list[dict[str, int]]:
-    """Every free chip. Beside Ascend's Volcano, the plugin serves another scheduler's pod only if it takes them all."""
-    return [free] if all(amount > 0 for amount in free.values()) and (idle or not whole_node_only) else []
+    def catalog(self, settings: Settings, facts: Facts, cards: Hardware) -> AscendCatalog:
+        return AscendCatalog.of(settings)
 
+    def had_driver(self, seen: Observation) -> bool:
+        return bool(seen.own[AscendFacts].driver.install_info)
 
-def judge_output(text: str, limits: dict[str, int], where: str) -> list[Problem]:
-    count = sum(limits.values())
-    try:
-        seen = len(npu_smi.parse_info(text)["chips"])
-    except npu_smi.NpuSmiError as error:
-        fix = f"{error.fix.rstrip('.')}. The host's driver works, so check the runtime and npu_validation_image"
+    def attracts_pods(self, node: Node) -> bool:
+        return labels.attracts_operator(node)
+
+    def in_own_rollout(self, node: Node) -> bool:
+        return bool(node.labels.get(UPGRADE_STATE))
+
+    def wanted_version(self, target: Target) -> str:
+        return driver.wanted_version(target)
+
+    def plan_parts(self, target: Target) -> list[Part]:
+        choices, driver_part, runtime_part = target.choices[Choices], driver.plan(target), runtime.plan(target)
+        by_operator, asked = choices.driver_owner == "operator", asks_for_approval(target.node)
+        kind = RebootWithOperator if by_operator or asked else Reboot
+        reboot_part = plan_reboot(target.seen, driver_part, kind, asked, can_build=not choices.prebuilt_driver)
+        # The operator's pods come with its driver, and must find the runtime there.
+        installs = [runtime_part, driver_part] if by_operator else [driver_part, runtime_part]
         return [
-            Problem("validation", f"npu-smi in the {where} failed: {error.cause.rstrip('.')}", "a table of chips", fix)
+            prereqs.plan(target, driver_part, runtime_part, reboot_part),
+            mindio.plan(target),
+            *installs,
+            reboot_part,
         ]
-    fix = "check that the Ascend runtime is the one that started it"
-    return [] if seen >= count else [Problem("validation", f"the {where} sees {seen} chips", str(count), fix)]
+
+    def plan_removal(self, target: Target) -> list[Step]:
+        return [*runtime.plan_removal(target.seen), *super().plan_removal(target)]
+
+    def install_options(self, seen: Observation) -> Json:
+        return driver.install_options(seen)
+
+    def marks(self, target: Target, notes: list[str]) -> tuple[dict[str, str], Marks]:
+        return labels.marks(target, target.node, notes) if target.node else ({}, Marks())
+
+    def open_gate(self, seen: Observation, node: Node) -> Marks:
+        return labels.open_gate(seen, node)
+
+    def prover(self, target: Target) -> Prover:
+        choices = target.choices[Choices]
+        if not target.node:
+            has_runtime = choices.runtime_owner == "host" and runtime.engine_of(target.seen, None)
+            return Prover.CONTAINER if has_runtime else Prover.NOTHING
+        expected = choices.switches["device_plugin"] and target.run.tags & {Tag.OPERATOR, Tag.VERIFY}
+        return Prover.POD if expected or self.plugin_serves(target) else Prover.NOTHING
+
+    def pod_placement(self, work: Work) -> dict[str, str]:
+        choices = work.choices[Choices]
+        promised = choices.runtime_owner and not choices.prebuilt_driver and Tag.RUNTIME in work.run.tags
+        return {"runtimeClassName": HANDLER.name} if promised or work.kube.get(reading.RUNTIME_CLASS) else {}
+
+    def pod_requests(self, work: Work, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
+        """Every free chip. Beside Ascend's Volcano, the plugin serves another scheduler's pod only if it takes all."""
+        choices = work.choices[Choices]
+        whole_node_only = choices.switches["volcano"] or choices.settings.operator_delivery == "managed"
+        return [free] if all(amount > 0 for amount in free.values()) and (idle or not whole_node_only) else []
+
+    def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]:
+        return cards.judge_output(text, limits, where)
+
+    def prove_in_container(self, work: Work) -> bool:
+        return container_proof.prove(work)
+
+    def why_no_plugin(self, work: Work) -> Problem | None:
+        return policy_trouble(reading.read_policy(work.kube)) if work.choices[Choices].settings.has_operator else None
+
+    def release_advice(self, kind: str) -> str:
+        return f"set npu_{kind}_version to one that is known, or add the release to npu_releases"
+
+    def health_command(self, chip: Chip) -> str:
+        return f"npu-smi info -t health -i {chip.npu_id} -c {chip.chip_id}"
+
+    def node_summary(self, seen: Observation) -> Json:
+        group = seen.facts.accounts.groups.get(seen.settings.of(AscendSettings).driver_group)
+        return {"device_gid": group.gid if group else None}
+
+
+VENDOR = Ascend()

@@ -1,7 +1,7 @@
 ---
 # The package that supplies each command. `rpm` covers dnf and yum; a missing name means not needed there.
 # From Alauda's guide and the driver's own list of required tools.
-ascend:
+driver:
   bash: {apt: bash, rpm: bash}
   tar: {apt: tar, rpm: tar}
   gzip: {apt: gzip, rpm: gzip}
@@ -27,9 +27,3 @@ runtime:
   bash: {apt: bash, rpm: bash}
   tar: {apt: tar, rpm: tar}
   gzip: {apt: gzip, rpm: gzip}
-cambricon:
-  gcc: {apt: gcc, rpm: gcc}
-  make: {apt: make, rpm: make}
-  dkms: {apt: dkms, rpm: dkms}
-  lspci: {apt: pciutils, rpm: pciutils}
-  modprobe: {apt: kmod, rpm: kmod}

@@ -1,0 +1,51 @@
+"""What npu-smi says of the cards, on a host and in a pod or container."""
+
+from ...core.findings import Problem, listing
+from ...host.facts import Holder
+from ...host.hardware import Chip, Reading
+from . import npu_smi
+from .facts import DriverText
+from .npu_smi_errors import NpuSmiError
+
+DEVICE_IN_USE = -8020
+# An image's shell is not a login shell, so neither the tool nor its libraries need be on its paths.
+SCRIPT = (
+    "D=/usr/local/Ascend/driver; PATH=$PATH:/usr/local/bin:/usr/local/sbin:$D/tools; "
+    "export LD_LIBRARY_PATH=$D/lib64:$D/lib64/common:$D/lib64/driver:$LD_LIBRARY_PATH; exec npu-smi info"
+)
+
+
+def read(text: DriverText, holders: list[Holder]) -> Reading:
+    try:
+        info = npu_smi.parse_info(text.smi)
+    except NpuSmiError as failure:
+        outside = listing(holder for holder in holders if not holder.in_pod)
+        found = f"npu-smi fails: {failure.cause.rstrip('.')}" + (f"; held by {outside}" if outside else "")
+        error = Problem("npu-smi", found, "a table of chips", failure.fix.rstrip("."))
+        return Reading(error=error, in_use=failure.code == DEVICE_IN_USE)
+    firmwares = {npu_smi.parse_fields(board).get("Firmware Version", "NA") for board in text.boards} - {"NA"}
+    used = {(process["npu_id"], process["chip_id"]) for process in info["processes"]}
+    chips = [
+        Chip(
+            npu_id=chip["npu_id"],
+            chip_id=chip["chip_id"],
+            health=chip["health"],
+            memory_total_mb=chip["memory_total_mb"] or 0,
+            busy=(chip["npu_id"], chip["chip_id"]) in used,
+        )
+        for chip in info["chips"]
+    ]
+    return Reading((info["driver_version"] or "").lower(), sorted(firmwares), chips)
+
+
+def judge_output(text: str, limits: dict[str, int], where: str) -> list[Problem]:
+    count = sum(limits.values())
+    try:
+        seen = len(npu_smi.parse_info(text)["chips"])
+    except NpuSmiError as error:
+        fix = f"{error.fix.rstrip('.')}. The host's driver works, so check the runtime and npu_validation_image"
+        return [
+            Problem("validation", f"npu-smi in the {where} failed: {error.cause.rstrip('.')}", "a table of chips", fix)
+        ]
+    fix = "check that the Ascend runtime is the one that started it"
+    return [] if seen >= count else [Problem("validation", f"the {where} sees {seen} chips", str(count), fix)]

@@ -1,0 +1,67 @@
+"""What is particular to Huawei's driver: who installs it, with which options, and where it may run."""
+
+from ...core.names import Json
+from ...host.node_plan import Part, Target
+from ...host.observation import Observation
+from ...steps import driver
+from . import operator_driver, releases, systems
+from .choices import Choices
+from .cluster.driver_image import image_tag
+from .facts import AscendFacts
+from .settings import AscendSettings
+
+
+def wanted_version(target: Target) -> str:
+    choices = target.choices[Choices]
+    if choices.driver_owner == "operator":
+        return driver.known_as(target.seen, choices.driver_version)
+    return driver.wanted_version(target)
+
+
+def install_options(seen: Observation) -> Json:
+    settings, earlier = seen.settings.of(AscendSettings), seen.own[AscendFacts].driver.install_info
+    # The installer refuses a path other than that of an earlier install, even a failed one.
+    path = seen.facts.driver.root if "Driver_Install_Path_Param" in earlier else settings.driver_install_path
+    return {
+        "install_path": path,
+        "user": earlier.get("UserName", settings.driver_user),
+        "group": earlier.get("UserGroup", settings.driver_group),
+        "arguments": settings.driver_install_args,
+    }
+
+
+def plan(target: Target) -> Part:
+    choices, version = target.choices[Choices], wanted_version(target)
+    by_operator = choices.driver_owner == "operator"
+    part = operator_driver.plan(target, version) if by_operator else driver.plan_driver(target, version)
+    if part.steps:
+        _check_system(target.seen, part, version)
+    if part.steps and choices.prebuilt_driver:
+        _check_prebuilt(target, part, version)
+    release = choices.mindcluster_version
+    if release and releases.mindcluster_accepts(release, version) is False:
+        needed = f"{releases.accepted_drivers(release)}, which MindCluster {release} accepts"
+        part.block("driver-not-accepted", f"driver {version}", needed, "choose such a driver with npu_driver_version")
+    return part
+
+
+def _check_system(seen: Observation, part: Part, version: str) -> None:
+    facts, cards = seen.facts, seen.cards
+    support = systems.check(facts.os_release, cards.chip, facts.arch, cards.product, version or None)
+    combination = f"{cards.product} on {support.name} ({facts.arch})"
+    if not support.supported and not seen.settings.of(AscendSettings).allow_unsupported_os:
+        fix = "install a listed system, or set npu_allow_unsupported_os=true to try anyway"
+        part.block("unsupported-os", combination, support.needed.rstrip("."), fix)
+    elif not support.supported:
+        part.notes.append(f"Huawei does not list {combination}")
+    elif seen.settings.fleet.operator_delivery == "olm" and not support.in_alauda_guide:
+        part.notes.append(f"Huawei supports {combination}, but Alauda's guide does not list it")
+
+
+def _check_prebuilt(target: Target, part: Part, version: str) -> None:
+    seen = target.seen
+    if "bash" not in seen.facts.commands:
+        part.block("no-bash", "no bash", "bash, for the operator's scripts", "install bash")
+    if "ImageWhiteList" in target.cluster.apis and not image_tag(seen, version):
+        found = f"Alauda publishes no rule for the driver image's tag on kernel {seen.facts.kernel.running}"
+        part.block("driver-image", found, "the tag, to allow the image", "set npu_driver_image_tag")

@@ -1,0 +1,6 @@
+"""Where Huawei's software keeps its files on a node."""
+
+RUNTIME_BINARY = "/usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime"
+MINDIO_STAGE = "/opt/openFuyao/mindio"
+VNPU_CONFIG = "/etc/vnpu.cfg"
+LOG_ROOT = "/var/log/mindx-dl"
