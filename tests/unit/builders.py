@@ -1,14 +1,31 @@
 """Small, valid observations and clusters for the planner's tests. Each test changes only what it is about."""
 
+import re
+from dataclasses import fields as fields_of
 from dataclasses import replace
+from functools import reduce
 
-from plugins.plugin_utils import datafile, inputs, observation, proof
-from plugins.plugin_utils.cluster.state import Cluster, Node, Workload, component_of, record_annotation
-from plugins.plugin_utils.model import OURS
-from plugins.plugin_utils.plan.context import Run
-from plugins.plugin_utils.plan.fleet import plan_fleet
-from plugins.plugin_utils.plan.form import merged
-from plugins.plugin_utils.releases import Catalog
+from plugins.plugin_utils.adapter.extensions import EXTENSIONS, SECTIONS
+from plugins.plugin_utils.config import inputs
+from plugins.plugin_utils.config.run import Run
+from plugins.plugin_utils.core.typed import ByType
+from plugins.plugin_utils.engines import configure, toml_text
+from plugins.plugin_utils.engines.edit import Engine
+from plugins.plugin_utils.host import proof
+from plugins.plugin_utils.kube.cluster import Api, Cluster, Namespace
+from plugins.plugin_utils.kube.nodes import Node
+from plugins.plugin_utils.kube.workloads import Workload
+from plugins.plugin_utils.planner import observe
+from plugins.plugin_utils.planner.fleet import plan_fleet
+from plugins.plugin_utils.vendors import registry
+from plugins.plugin_utils.vendors.ascend import prereqs
+from plugins.plugin_utils.vendors.ascend.cluster.controller import Controller
+from plugins.plugin_utils.vendors.ascend.cluster.olm_objects import Channel, Manifest, Olm
+from plugins.plugin_utils.vendors.ascend.cluster.platform import Platform
+from plugins.plugin_utils.vendors.ascend.cluster.reading import AscendCluster
+from plugins.plugin_utils.vendors.ascend.facts import HANDLER
+from plugins.plugin_utils.vendors.ascend.paths import RUNTIME_BINARY
+from plugins.plugin_utils.vendors.ascend.settings import AscendSettings
 
 KERNEL = "5.15.0-119-generic"
 FIRMWARE = "7.8.0.5.216"
@@ -18,7 +35,7 @@ CONTAINERD = """version = 2
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 """
-TOOLS = Run(programs=frozenset({"helm", "violet"}))
+TOOLS = Run(controller=ByType((Controller(programs=frozenset({"helm", "violet"})),)))
 
 
 def smi_table(version="25.5.0", health=("OK", "OK")):
@@ -43,8 +60,8 @@ def smi_table(version="25.5.0", health=("OK", "OK")):
 def working(version="25.5.0", firmware=FIRMWARE, health=("OK", "OK"), **driver):
     """The facts of a node whose driver and runtime run."""
     return {
-        "commands": sorted({name for group in datafile.load("os_packages").values() for name in group}),
-        "paths": [observation.RUNTIME_BINARY],
+        "commands": list(prereqs.commands()),
+        "paths": [RUNTIME_BINARY],
         "runtime_version": "7.3.0",
         "kernel": {"with_headers": [KERNEL], "with_driver": [KERNEL]},
         "accounts": {
@@ -77,11 +94,19 @@ def _engine():
 
 
 def configured_containerd():
-    return observation.engine_config.add_ascend_runtime(_engine(), observation.RUNTIME_BINARY).text
+    return configure.add_handler(Engine(**_engine()), HANDLER).text
 
 
-def host(name="a", *changes, cards=2, device="d802", controller=False, **variables):
-    settings = inputs.parse(variables)
+def merged(*layers):
+    return reduce(toml_text.merged, layers, {})
+
+
+def settings_of(**variables):
+    return inputs.parse(variables, SECTIONS)
+
+
+def raw_facts(name, settings, *changes, cards=2, device="d802"):
+    """What a node answers. With no changes, it is a bare one."""
     function = {
         "vendor": "19e5",
         "device": device,
@@ -96,7 +121,7 @@ def host(name="a", *changes, cards=2, device="d802", controller=False, **variabl
         "/tmp/driver_pkg",
         "/opt/openFuyao/mindio",
         settings.work_dir,
-        settings.driver_install_path,
+        settings.of(AscendSettings).driver_install_path,
     ]
     folder = {"untrusted": "", "files": {}, "ours": [], "restored_at_boot": []}
     bare = {
@@ -120,8 +145,8 @@ def host(name="a", *changes, cards=2, device="d802", controller=False, **variabl
         "disks": {place: {"device": 1, "free_mb": 50_000, "noexec": False, "untrusted": ""} for place in places},
         "accounts": {"uids": {}, "gids": {}, "users": {}, "groups": {}, "directory_only": []},
         "driver": {
-            **dict.fromkeys(("version", "firmware", "smi"), ""),
-            **dict.fromkeys(("loaded", "reboot_requested", "dkms"), False),
+            **dict.fromkeys(("version", "firmware", "smi", "dkms"), ""),
+            **dict.fromkeys(("loaded", "reboot_requested"), False),
             **{key: [] for key in ("installed_this_boot", "holders", "boards", "untrusted_paths")},
             "root": "/usr/local/Ascend",
             "install_info": {},
@@ -135,103 +160,77 @@ def host(name="a", *changes, cards=2, device="d802", controller=False, **variabl
         "containers": [],
         "packages": {"cached": {}, "staged": {"/tmp/driver_pkg": folder, "/opt/openFuyao/mindio": folder}},
         "mindio": {},
+        "roce": {},
         "proof": {},
         "owned": {},
     }
-    catalog = Catalog.load(settings.releases, settings.releases_config, settings.package_checksums)
-    return observation.interpret(name, settings, catalog, merged(bare, *changes), f"boot-{name}" if controller else "")
+    return merged(bare, *changes)
+
+
+def host(name="a", *changes, cards=2, device="d802", controller=False, **variables):
+    settings = settings_of(**variables)
+    raw = raw_facts(name, settings, *changes, cards=cards, device=device)
+    return observe.interpret(name, settings, raw, registry.vendors(), f"boot-{name}" if controller else "")
 
 
 def node(name, verified=None, **fields):
-    info = {
-        "bootID": f"boot-{name}",
-        "machineID": f"machine-{name}",
-        "systemUUID": f"uuid-{name}",
-        "containerRuntimeVersion": "containerd://1.7.20",
+    """Its records are read from its annotations, as those of a real Node are."""
+    annotations = fields.pop("annotations", {})
+    defaults = {
+        "uid": f"uid-{name}",
+        "boot_id": f"boot-{name}",
+        "machine_id": f"machine-{name}",
+        "system_uuid": f"uuid-{name}",
+        "engine": "containerd://1.7.20",
+        "ready": True,
     }
-    made = Node(f"node-{name}", info=info | fields.pop("info", {}), **fields)
     if verified:
-        annotations = made.annotations | record_annotation("proof", proof.of(verified))
-        return replace(
-            made, annotations=annotations, allocatable={verified.cards.resource: str(verified.cards.chip_count)}
-        )
-    return made
+        annotations = annotations | proof.of(verified).annotation()
+        defaults["allocatable"] = {verified.cards.resource: str(verified.cards.chip_count)}
+    return replace(Node.of({"metadata": {"name": f"node-{name}", "annotations": annotations}}), **defaults | fields)
 
 
 def workload(name, namespace="kube-system", kind="DaemonSet", desired=1, ready=1, **fields):
-    return Workload(
-        kind, namespace, name, component_of(name, []), desired, ready, {"matchLabels": {"app": name}}, **fields
-    )
+    """It is the component that has this name, unless `component` says otherwise."""
+    named = (item.key for extension in EXTENSIONS for item in extension.components if re.search(item.workload, name))
+    component = fields.pop("component", next(named, ""))
+    return Workload(kind, namespace, name, component, desired, ready, {"matchLabels": {"app": name}}, **fields)
 
 
-def policy(driver=True, version="25.5.0", ours=True, **switches):
-    on = {"driver": driver, "devicePlugin": True, "ociRuntime": driver, "exporter": True, **switches}
-    sections = [
-        name
-        for item in datafile.load("components").values()
-        for name in (item["section"], item.get("companion_section"))
-        if name
-    ]
-    spec = {name: {"managed": on.get(name, False)} for name in sections} | {"operator": {}, "daemonsets": {}}
-    spec["driver"] |= {"version": version.upper(), "env": [{"name": "DRIVER_VERSION", "value": version.upper()}]}
-    status = {"phase": "Ready", "conditions": [{"type": "Ready", "status": "True", "reason": "Reconciled"}]}
-    return {"metadata": {"name": "cluster", "labels": OURS if ours else {}}, "spec": spec, "status": status}
+def cluster(*nodes, own=(), **fields):
+    """An ACP cluster with NFD and the operator in its catalog, and with one master besides the given Nodes.
 
-
-def manifest(*versions):
-    names = [f"npu-operator.v{version}" for version in versions]
-    channel = {"name": "stable", "currentCSV": names[-1], "entries": [{"name": name} for name in names]}
-    return {
-        "status": {
-            "catalogSource": "platform",
-            "catalogSourceNamespace": "cpaas-system",
-            "defaultChannel": "stable",
-            "channels": [channel],
-        }
-    }
-
-
-def cluster(*nodes, **fields):
-    """An ACP cluster with NFD and the operator in its catalog, and with one master besides the given Nodes."""
+    `fields` are those of Cluster and of AscendCluster. `own` is what other vendors and features have read.
+    """
     master = node("master", labels={"node-role.kubernetes.io/control-plane": ""})
+    ascend = {
+        "olm": Olm(manifest=Manifest("platform", "cpaas-system", "stable", [Channel("stable", ["1.2.0"], True)])),
+        "platform": Platform("global", "registry.example.com", "https://acp.example.com", True, "v4.1.0"),
+    } | {item.name: fields.pop(item.name) for item in fields_of(AscendCluster) if item.name in fields}
+    apis = {
+        "Subscription": Api("operators.coreos.com/v1alpha1", "subscriptions"),
+        "NodeFeatureRule": Api("nfd.k8s-sigs.io/v1alpha1", "nodefeaturerules"),
+    }
     defaults = {
         "nodes": {item.name: item for item in (master, *nodes)},
-        "apis": {"Subscription": "operators.coreos.com/v1alpha1", "NodeFeatureRule": "nfd.k8s-sigs.io/v1alpha1"}
-        | fields.pop("apis", {}),
-        "namespaces": {"default": {}},
+        "apis": apis | fields.pop("apis", {}),
+        "namespaces": {"default": Namespace()},
         "workloads": [workload("node-feature-discovery-worker"), *fields.pop("workloads", [])],
-        "manifest": manifest("1.2.0"),
-        "platform": {
-            "cluster": "global",
-            "registry": "registry.example.com",
-            "url": "https://acp.example.com",
-            "version": "v4.1.0",
-        },
+        "own": ByType((*own, AscendCluster(**ascend))),
     }
     return Cluster(**defaults | fields)
-
-
-def installed(*nodes, version="1.2.0", **fields):
-    """The same, with the operator installed."""
-    name = f"npu-operator.v{version}"
-    defaults = {
-        "subscription": {
-            "metadata": {"name": "npu-operator", "namespace": "npu-operator", "labels": OURS},
-            "spec": {},
-            "status": {"installedCSV": name},
-        },
-        "csvs": [{"metadata": {"name": name, "namespace": "npu-operator"}, "status": {"phase": "Succeeded"}}],
-        "apis": {"NPUClusterPolicy": "npu.openfuyao.com/v1"},
-        "policy": policy(),
-    }
-    return cluster(*nodes, **defaults | fields)
 
 
 def plan(hosts, state=None, run=TOOLS, unobserved=()):
     if state is None:
         state = cluster(*(node(item.host) for item in hosts)) if hosts[0].settings.fleet.has_cluster else Cluster()
-    return plan_fleet(hosts, list(unobserved), state, run, [])
+    return plan_fleet(hosts, list(unobserved), state, run, EXTENSIONS)
 
 
 def codes(part):
     return [problem.code for problem in part.problems]
+
+
+def steps(part):
+    """The names of its steps, also where it is blocked."""
+    return [step.name for step in part.steps]

@@ -1,7 +1,7 @@
 """What a node says of itself, as typed values."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, NotRequired, ReadOnly, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from ...module_utils.base.records import STATE_DIR
 from ..core import typed
@@ -15,14 +15,14 @@ from ..kube.records import Proof
 PciFunction = TypedDict(
     "PciFunction",
     {
-        "address": ReadOnly[str],
-        "class": ReadOnly[str],
-        "vendor": ReadOnly[str],
-        "device": ReadOnly[str],
-        "subsystem_vendor": ReadOnly[str],
-        "subsystem_device": ReadOnly[str],
-        "driver": ReadOnly[str],
-        "physfn": ReadOnly[NotRequired[str]],
+        "address": str,
+        "class": str,
+        "vendor": str,
+        "device": str,
+        "subsystem_vendor": str,
+        "subsystem_device": str,
+        "driver": str,
+        "physfn": NotRequired[str],
     },
 )
 
