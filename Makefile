@@ -33,6 +33,7 @@ check: lint types unit
 lint: $(READY)
 	ruff check .
 	ruff format --check .
+	lint-imports --no-cache --no-logo
 	awx=$$($(BIN)/python -m tests.awx_collection) && ANSIBLE_COLLECTIONS_PATH=collections:$$awx ansible-lint --offline </dev/null
 
 types: $(READY)

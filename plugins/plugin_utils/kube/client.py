@@ -60,11 +60,10 @@ class Kube:
             query["fieldManager"] = FIELD_MANAGER
         for pause in (*self.pauses, None):
             status, content = self.send(method, path, query, body)
-            starting = status == 403 and self._is_starting()
-            if status == 403 and not starting:
-                # It may have become ready between its two answers.
+            if status == 403:
+                self._await_readiness()
                 status, content = self.send(method, path, query, body)
-            if pause is None or not (starting or _is_temporary(status)):
+            if pause is None or not _is_temporary(status):
                 break
             self.sleep(pause)
         if not 200 <= status < 400:
@@ -72,9 +71,12 @@ class Kube:
             raise KubeError(status, f"{method} {path}: {message} (HTTP {status})" if status else message)
         return content
 
-    def _is_starting(self) -> bool:
+    def _await_readiness(self) -> None:
         """A starting server refuses everything until it has read its RBAC rules. Only a ready one means it."""
-        return self.send("GET", "/readyz", {}, None)[0] != 200
+        for pause in PAUSES[1:]:
+            if self.send("GET", "/readyz", {}, None)[0] == 200:
+                return
+            self.sleep(pause)
 
     def get(self, path: str, **query: str | int) -> Json:
         """The object; empty if it, or its kind, does not exist."""

@@ -1,0 +1,32 @@
+import pytest
+
+from plugins.plugin_utils.core.errors import Failure
+from plugins.plugin_utils.core.findings import Problem
+from plugins.plugin_utils.core.waiting import Waiter
+from plugins.plugin_utils.kube.client import KubeError
+
+
+def waiter():
+    now, said = [0.0], []
+    return Waiter(said.append, lambda: now[0], lambda seconds: now.__setitem__(0, now[0] + seconds)), now, said
+
+
+def test_a_wait_shows_progress_and_ends_with_what_it_saw():
+    waiting, now, said = waiter()
+    with pytest.raises(Failure, match=r"after 1\d\d s of waiting for the pod, it is Pending"):
+        waiting.until("the pod", lambda: [Problem("x", "it is Pending", "", "")], 100)
+    assert now[0] < 106
+    assert 3 <= len(said) <= 5
+
+
+def test_a_hopeless_state_ends_a_wait_early_and_a_restarting_api_server_does_not():
+    waiting, now, _ = waiter()
+
+    def look():
+        if now[0] < 20:
+            raise KubeError(0, "no answer")
+        return [Problem("failed", "it failed", "", "")]
+
+    with pytest.raises(Failure, match="it failed"):
+        waiting.until("it", look, 1000, {"failed": 10})
+    assert 30 <= now[0] < 40
