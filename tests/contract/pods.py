@@ -70,10 +70,10 @@ class TestPods:
         assert evict(client, "a")[0] == 201
         assert evict(client, "a")[0] == 404
 
-    def test_the_kubelet_rejects_a_pod_without_its_device(self, client):
+    def test_the_kubelet_ignores_a_resource_that_it_has_never_offered(self, client):
         item = add_pod(client, "a", limits={"huawei.com/Ascend910": 1}, nodeName=client.node)
-        failed = client.wait_for(path_of(item), lambda item: item["status"]["phase"] == "Failed")
-        assert failed["status"]["reason"] == "OutOfhuawei.com/Ascend910"
+        started = client.wait_for(path_of(item), lambda item: item["status"]["phase"] != "Pending")
+        assert started["status"]["phase"] == "Running"
 
     def test_a_failed_pod_keeps_its_log_and_fails_its_job(self, client):
         job = workload("Job", "once", client.namespace, pod_spec(container=FAILS_WITH_LOG), backoffLimit=0)

@@ -209,8 +209,9 @@ class Kubelet(Controller):
             self._reject(pod, "NodeAffinity")
         elif not tolerates(pod["spec"], node, ("NoExecute",)):
             self._reject(pod, "TaintToleration")
-        elif devices_of(pod) and (name := missing_device(pod, node, list(filter(None, others)))):
-            self._reject(pod, "UnexpectedAdmissionError" if name in self._allocatable else f"OutOf{name}")
+        elif devices_of(pod) and missing_device(pod, node, list(filter(None, others))) in self._allocatable:
+            # A kubelet ignores a resource that no plugin has ever registered with it.
+            self._reject(pod, "UnexpectedAdmissionError")
         else:
             sandbox = self._sandboxes[self._identity(pod)] = Sandbox(pod)
             self._later(sandbox, START_SECONDS, self._start)

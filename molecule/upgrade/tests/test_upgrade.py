@@ -69,7 +69,8 @@ def test_what_would_stop_or_lose_work_is_named_before_any_cordon(lab, play, flee
     }
     with evidence.nothing_changes(lab):
         result = play("upgrade.yml", "--check", ok=False, npu_driver_version=NEW)
-    assert "default/strict can never let pod" in result.problem("disruption-budget", first.name)
+    assert result.statuses[first.name] == "planned"
+    assert "PodDisruptionBudget default/strict does not let pod" in result.output
     assert "pod default/loose has no controller and has local data" in result.output
     assert "MB free for /var/lib/npuops" in result.problem("disk-space", third.name)
     assert "npu_accept_irreversible" in result.problem("irreversible", "duo")
