@@ -1,87 +1,141 @@
-"""Plans a Helm release, such as that of openFuyao's operator."""
+"""Plans and prepares Helm releases, such as that of openFuyao's operator."""
 
-from __future__ import annotations
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-import re
+from .....module_utils.base import transport
+from .....module_utils.base.errors import NodeError
+from .....module_utils.system import package_store
+from ....config.run import Run
+from ....core import versions
+from ....core.errors import ProvisionError
+from ....core.findings import listing
+from ....core.names import FORMAT, OURS, Json
+from ....core.steps import Phase, Plan, Tag
+from ....host.extension import ClusterWork
+from ....kube.cluster import Cluster
+from ....releases.charts import pull_chart
+from ....releases.images import in_registry
+from ....steps.packages import DRIVER_STAGE
+from ..choices import Choices
+from ..tables import table
+from . import controller, form, reading
+from .helm_releases import RECORD, UNREADABLE
+from .policy import VERSION_VARIABLE
+from .steps import SideStep, before_nodes
+from .values import merged, nested
 
-from .. import datafile, versions
-from ..cluster.read import RECORD, UNREADABLE
-from ..cluster.state import Cluster
-from ..model import FORMAT, OURS, Json, Plan, listing
-from ..observation import DRIVER_STAGE
-from . import form
-from .context import Choices, Run
+
+@dataclass(frozen=True)
+class WantedRelease:
+    name: str
+    namespace: str
+    # A URL, a path on the controller, or a file's name in MindCluster's zip.
+    chart: str
+    version: str
+    values: Json
+    from_zip: bool = False
 
 
+@dataclass(frozen=True)
+class InstallReleases(SideStep):
+    task_file = "helm.yml"
+    traits = before_nodes(
+        "create namespaces",
+        "create customresourcedefinitions.apiextensions.k8s.io",
+        "create clusterrolebindings.rbac.authorization.k8s.io",
+        "create daemonsets.apps",
+        "list secrets",
+    )
+
+    releases: list[WantedRelease]
+
+    def arguments(self) -> Json:
+        data = {"format": str(FORMAT), **{f"release.{item.name}": item.namespace for item in self.releases}}
+        record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {**RECORD, "labels": OURS}, "data": data}
+        return super().arguments() | {"record": record}
+
+    def begin(self, work: ClusterWork) -> Json | None:
+        # By name, as the planner does not know which charts were moved behind the nodes.
+        planned = (step for step in self.plan_again(work).steps if isinstance(step, InstallReleases))
+        left = next((step.releases for step in planned if step.name == self.name), [])
+        releases = [replace(item, chart=str(_as_file(item, work))) for item in left]
+        return replace(self, releases=releases).arguments() if releases else None
+
+
+class InstallCharts(InstallReleases):
+    name = "charts"
+
+
+class InstallChartsAfterNodes(InstallCharts):
+    traits = replace(InstallCharts.traits, phase=Phase.AFTER_NODES)
+
+
+def _as_file(release: WantedRelease, work: ClusterWork) -> Path:
+    if "://" in release.chart:
+        # Fetched apart from the install, so that the proxy never carries the calls to the cluster.
+        with transport.through(work.route):
+            return pull_chart(release.chart, release.version, work.folder)
+    if not release.from_zip:
+        return Path(release.chart)
+    archive = Path(work.choices[Choices].settings.mindcluster_package)
+    try:
+        charts = {path.name.lower(): path for path in package_store.extract(archive, work.folder, ".tgz")}
+    except NodeError as error:
+        raise ProvisionError(str(error)) from error
+    if release.chart not in charts:
+        raise ProvisionError(f"{archive} holds no {release.chart}. Name Huawei's own zip in npu_mindcluster_package.")
+    return charts[release.chart]
 
 
 def image_values(chart: str, registry: str) -> Json:
-    # openFuyao's default of Always would fail on nodes that were given their images offline.
-    return form.merged(
-        *(
-            form.nested(
-                key,
-                {"pullPolicy": "IfNotPresent", **({"repository": in_registry(image, registry)} if registry else {})},
-            )
-            for key, image in table("charts")[chart].items()
-        )
-    )
+    def values(image: str) -> Json:
+        # openFuyao's default of Always would fail on nodes that were given their images offline.
+        return {"pullPolicy": "IfNotPresent"} | ({"repository": in_registry(image, registry)} if registry else {})
+
+    return merged(*(nested(key, values(image)) for key, image in table("charts")[chart].items()))
 
 
-def add_release(result: Plan, step: str, cluster: Cluster, run: Run, **wanted: object) -> None:
-    """Add a release to a step, unless it is there as wanted or is somebody else's."""
-    name, chart = str(wanted["name"]), str(wanted["chart"])
-    current = cluster.releases.get(name)
+def add_release(result: Plan, kind: type[InstallReleases], cluster: Cluster, run: Run, wanted: WantedRelease) -> None:
+    """Add a release to the step of that kind, unless it is there as wanted or is somebody else's."""
+    name, chart = wanted.name, wanted.chart
+    current, here = reading.of(cluster).releases.get(name), controller.of(run)
     if current and current.status == UNREADABLE:
-        if "operator" in run.parts and not run.reads_only:
+        if Tag.OPERATOR in run.tags and not run.reads_only:
             found = f"we may not read the Secrets in which Helm keeps the release {name}"
             result.block("rights", found, "that right", "bind the ClusterRole npuops-charts")
         result.notes.append(f"the values of the release {name} are not compared, as we may not read Secrets")
         return
-    moving = bool(
-        current
-        and run.upgrading
-        and wanted.get("version")
-        and not versions.same(str(wanted["version"]), current.chart_version)
-    )
-    if current and (
-        not current.ours or (current.status == "deployed" and current.values == wanted["values"] and not moving)
-    ):
-        return
-    if current and current.status.startswith("pending"):
-        fix = f"wait for it or, if it was interrupted, run `helm rollback` or `helm uninstall` on {name}"
-        result.block("helm-busy", f"release {name} is {current.status}", "no other Helm operation on it", fix)
-    if "helm" not in run.programs:
+    if current:
+        moving = run.upgrading and wanted.version and not versions.same(wanted.version, current.chart_version)
+        if not current.ours or (current.status == "deployed" and current.values == wanted.values and not moving):
+            return
+        if current.status.startswith("pending"):
+            fix = f"wait for it or, if it was interrupted, run `helm rollback` or `helm uninstall` on {name}"
+            result.block("helm-busy", f"release {name} is {current.status}", "no other Helm operation on it", fix)
+        # A change of values must not bring a newer chart with it.
+        version = wanted.version if moving else current.chart_version
+        wanted = replace(wanted, namespace=current.namespace, version=version)
+    if "helm" not in here.programs:
         result.block("no-helm", "no helm on the controller's PATH", "Helm 3", "install it")
-    if "://" not in chart and not wanted.get("from_zip") and chart not in run.files:
+    if "://" not in chart and not wanted.from_zip and chart not in here.files:
         result.block("chart-missing", f"no file {chart} on the controller", f"the chart of {name}", "correct its path")
-    # A change of values must not bring a newer chart with it.
-    pinned = (
-        {"namespace": current.namespace, "version": wanted["version"] if moving else current.chart_version}
-        if current
-        else {}
-    )
-    release = {"version": "", "from_zip": False, **wanted, **pinned}
-    releases = [*(result.steps[step].arguments["releases"] if step in result.steps else []), release]
-    record = {"format": str(FORMAT), **{f"release.{item['name']}": item["namespace"] for item in releases}}
-    result.add(
-        step,
-        f"{'update' if current else 'install'} the Helm release {listing(item['name'] for item in releases)}",
-        releases=releases,
-        record={"apiVersion": "v1", "kind": "ConfigMap", "metadata": {**RECORD, "labels": OURS}, "data": record},
-    )
+    earlier = result.find(kind)
+    releases = [*(earlier.releases if earlier else []), wanted]
+    verb = "update" if current else "install"
+    result.add(kind(f"{verb} the Helm release {listing(item.name for item in releases)}", releases))
 
 
 def plan_openfuyao(choices: Choices, cluster: Cluster, run: Run) -> Plan:
-    result, settings = Plan(), choices.settings
-    if cluster.policy and "npu-operator" not in cluster.releases:
+    result, settings, own = Plan(), choices.settings, reading.of(cluster)
+    if own.policy and "npu-operator" not in own.releases:
         return result
     environment = {
         "HOST_DRIVER_SOURCE_PATH": DRIVER_STAGE,
-        form.VERSION_VARIABLE: form.vendor_spelling(choices.driver_version),
+        VERSION_VARIABLE: form.vendor_spelling(choices.driver_version),
     }
     driver = {"driver": {"env": [{"name": name, "value": value} for name, value in environment.items()]}}
-    values = form.merged(
+    values = merged(
         {section: {"enabled": on} for section, on in form.sections(choices).items()},
         # NFD is a release of its own, so that our rule alone decides where the driver's pods start.
         {"nfd": {"enabled": False, "nodefeaturerules": False}, "npu-feature-discovery": {"enabled": True}},
@@ -89,6 +143,6 @@ def plan_openfuyao(choices: Choices, cluster: Cluster, run: Run) -> Plan:
         image_values("openfuyao", settings.image_registry),
         settings.helm_values,
     )
-    wanted = {"name": "npu-operator", "namespace": settings.operator_namespace, "chart": settings.operator_chart}
-    add_release(result, "charts", cluster, run, **wanted, version=settings.operator_version, values=values)
+    namespace, chart, version = settings.operator_namespace, settings.operator_chart, settings.operator_version
+    add_release(result, InstallCharts, cluster, run, WantedRelease("npu-operator", namespace, chart, version, values))
     return result

@@ -1,150 +1,98 @@
 """Plans the cluster's side in the light of the nodes' plans."""
 
-from __future__ import annotations
+from ....core.findings import Problem, listing
+from ....core.steps import Plan, Tag
+from ....host.fleet import Fleet, FleetPlan
+from ....kube.labels import labels_to_set
+from ....steps.driver import InstallDriver
+from ....steps.labelling import LabelOtherNodes
+from .. import labels
+from ..choices import Choices
+from ..operator_driver import InstallByOperator
+from ..settings import AscendFleetSettings
+from . import reading, upgrade
+from .driver_image import image_tag
+from .ownership import driver_versions
+from .plan import Confirm, installed_delivery, plan_side
 
-from ..model import Plan, listing
-from . import cambricon, form, labels, mlu_plugin, monitoring, rollout, uninstall
-from . import choices as choosing
-from . import cluster as cluster_side
-from .fleet_plan import Fleet, FleetPlan
-from .labels import Marks
+
+def check_delivery(fleet: Fleet) -> list[Problem]:
+    settings, problems = fleet.settings.of(AscendFleetSettings), []
+    delivery, installed = settings.operator_delivery, installed_delivery(fleet.cluster)
+    if (fleet.of_vendor("ascend") or fleet.run.uninstalling) and installed not in ("", delivery):
+        found = f"this cluster has the delivery {installed}"
+        fix = f"set npu_operator_delivery={installed}, or remove that delivery first with uninstall.yml"
+        problems.append(Problem("delivery-changed", found, f"nothing in the way of {delivery}", fix))
+    if not settings.has_operator and "operator" in (settings.driver_owner, settings.runtime_owner):
+        found, fix = f"the delivery {delivery} has no operator", "leave npu_driver_owner and npu_runtime_owner unset"
+        problems.append(Problem("no-operator", found, "one, to own the driver or the runtime", fix))
+    return problems
 
 
 def plan_cluster(fleet: Fleet, result: FleetPlan) -> None:
-    settings, run, plan = fleet.settings, fleet.run, result.cluster
-    if fleet.ascend or run.uninstalling:
-        plan.problems += cluster_side.check_delivery(settings.operator_delivery, fleet.cluster)
-    if not settings.has_operator and "operator" in (settings.driver_owner, settings.runtime_owner):
-        found = f"the delivery {settings.operator_delivery} has no operator"
-        plan.block(
-            "no-operator",
-            found,
-            "one, to own the driver or the runtime",
-            "leave npu_driver_owner and npu_runtime_owner unset",
-        )
-    if run.uninstalling and not plan.problems:
-        leaving = {
-            result.node_names[host] for host, item in result.nodes.items() if not item.problems and not item.skipped
-        }
-        result.afterwards = uninstall.plan_cluster(result.choices, fleet.cluster, leaving)
-        plan.notes += result.afterwards.notes
-        plan.problems += result.afterwards.problems
-    if plan.problems or run.uninstalling:
+    run, choices, hosts = fleet.run, result.choices[Choices], fleet.of_vendor("ascend")
+    if not hosts:
         return
-    if fleet.of_vendor("cambricon") and "mlu_plugin" in run.parts:
-        _plan_cambricon(fleet, result)
-    if fleet.ascend and run.entry != "mlu_driver":
-        _plan_ascend(fleet, result)
-    if "monitoring" in run.parts and fleet.cards:
-        plan.merge(monitoring.plan(settings, fleet.cluster, run, _exporters_change(fleet, result)))
-
-
-def _exporters_change(fleet: Fleet, result: FleetPlan) -> bool:
-    """An operator makes its DaemonSets only once a node is ready for them, so the nodes' steps count too."""
-    steps = {name for plan in (result.cluster, result.afterwards, *result.nodes.values()) for name in plan.arguments()}
-    wanted = {}
-    if fleet.ascend and steps & {"charts", "confirm", "labels"}:
-        wanted["exporter"] = result.choices.switches["exporter"]
-    if steps & {"mlu_plugin", "remove_mlu_plugin"}:
-        wanted["mlu_exporter"] = "mlu_exporter" in mlu_plugin.components(fleet.settings)
-    return any(on != bool(fleet.cluster.running(key)) for key, on in wanted.items())
-
-
-def _plan_cambricon(fleet: Fleet, result: FleetPlan) -> None:
-    going = [
-        host
-        for host in fleet.of_vendor("cambricon")
-        if not result.nodes[host.host].problems and not result.nodes[host.host].skipped
-    ]
-    if not going:
-        return
-    result.cluster.merge(mlu_plugin.plan(fleet.settings, fleet.cluster, going))
-    moving = {result.node_names[host.host] for host in going}
-    # A node in maintenance has its label in its claim, so no DaemonSet goes while another run has one there.
-    rest = [node for name, node in fleet.cluster.nodes.items() if name not in moving]
-    in_use = {node.labels.get(labels.MLU_CONFIG, "") for node in rest} | {
-        cambricon.configuration(host.settings) for host in going
-    }
-    if not any(node.record("maintenance") for node in rest):
-        result.afterwards.merge(mlu_plugin.plan_removal(fleet.cluster, in_use, mlu_plugin.components(fleet.settings)))
-
-
-def _plan_ascend(fleet: Fleet, result: FleetPlan) -> None:
-    run, plan = fleet.run, result.cluster
-    any_going = any(not result.nodes[host.host].problems for host in fleet.ascend)
-    side = cluster_side.plan(result.choices, fleet.cluster, run, result.driver_tags)
+    any_going = any(not result.nodes[host.host].problems for host in hosts)
+    side = plan_side(choices, fleet.cluster, run, _driver_tags(fleet, result))
     if run.upgrading:
-        rollout.check_olm(result.choices, fleet.cluster, side)
-        rollout.check_operator_driver(result.choices, fleet.cluster, result.nodes, result.node_names, side)
-        if (
-            rollout.nodes_go_first(result.choices, fleet.cluster, fleet.ascend, result.nodes, side)
-            and "charts" in side.steps
-        ):
-            result.afterwards.steps["charts"] = side.steps.pop("charts")
-    if result.choices.driver_owner == "operator" and not run.verify_only:
+        upgrade.adjust(fleet, result, side)
+    if choices.driver_owner == "operator" and not run.verify_only:
         _check_operator_driver(fleet, result, side)
-    if "operator" not in run.parts:
+    if Tag.OPERATOR not in run.tags:
         _require_cluster_side(fleet, result, side)
     elif side.problems or any_going:
-        plan.merge(side)
-    if "labels" in run.parts and any_going:
-        _label_the_rest(fleet, result)
+        result.cluster.merge(side)
+    if Tag.LABELS in run.tags and any_going and choices.settings.operator_delivery != "managed":
+        _label_the_rest(fleet, choices.settings, result.cluster)
+
+
+def _driver_tags(fleet: Fleet, result: FleetPlan) -> frozenset[str]:
+    if not result.choices[Choices].prebuilt_driver:
+        return frozenset()
+    plans = ((host, result.nodes[host.host]) for host in result.going(fleet.of_vendor("ascend")))
+    return frozenset(image_tag(host, plan.version) for host, plan in plans if plan.has(InstallByOperator))
 
 
 def _check_operator_driver(fleet: Fleet, result: FleetPlan, side: Plan) -> None:
     """Our rule keeps the driver's pods off a Node, unless something else has already labelled it."""
-    if fleet.cluster.policy and form.managed(fleet.cluster.policy)["driver"]:
+    if reading.of(fleet.cluster).installs_driver:
         return
-    if len(choosing.driver_versions(fleet.ascend)) > 1:
-        found = f"the nodes ask for drivers {listing(choosing.driver_versions(fleet.ascend))}"
+    hosts = fleet.of_vendor("ascend")
+    if len(asked := driver_versions(hosts)) > 1:
+        fix = "set one npu_driver_version, or npu_driver_owner=host"
         side.block(
-            "driver-versions",
-            found,
-            "one, as the operator has one",
-            "set one npu_driver_version, or npu_driver_owner=host",
+            "driver-versions", f"the nodes ask for drivers {listing(asked)}", "one, as the operator has one", fix
         )
-    at_risk = [node.name for node in fleet.strangers() if labels.attracts_operator(node)]
-    for host in fleet.ascend:
-        node = fleet.node_of(host)
-        if host.driver.state != "bare" or (
-            node and (result.nodes[host.host].problems or node.skipped) and labels.attracts_operator(node)
-        ):
+    at_risk = [node.name for node in fleet.unmatched_nodes() if labels.attracts_operator(node)]
+    for host in hosts:
+        node, blocked = fleet.node_of(host), result.nodes[host.host].problems
+        if not host.driver.absent or (node and (blocked or node.skipped) and labels.attracts_operator(node)):
             at_risk.append(host.host)
     if at_risk:
         found = f"the operator's driver pods could start on {listing(at_risk)}, which is not known to be bare and ready"
-        side.block(
-            "operator-over-driver", found, "no such Node", "include and fix those nodes, or set npu_driver_owner=host"
-        )
+        fix = "include and fix those nodes, or set npu_driver_owner=host"
+        side.block("operator-over-driver", found, "no such Node", fix)
 
 
 def _require_cluster_side(fleet: Fleet, result: FleetPlan, side: Plan) -> None:
     """A role that runs alone must not install a driver while the operator is not set up to match."""
-    if not any(
-        node_plan.steps.keys() & {"driver", "operator_driver"}
-        for node_plan in (result.nodes[host.host] for host in fleet.ascend)
-    ):
-        return
-    by_operator = result.choices.driver_owner == "operator"
-    if (by_operator or fleet.cluster.policy) and "confirm" in side.steps:
-        found = f"the operator is not set up for a driver that the {result.choices.driver_owner} owns"
+    owner = result.choices[Choices].driver_owner
+    installs = any(result.nodes[host.host].has(InstallDriver, InstallByOperator) for host in fleet.of_vendor("ascend"))
+    if installs and (owner == "operator" or reading.of(fleet.cluster).policy) and side.has(Confirm):
+        found = f"the operator is not set up for a driver that the {owner} owns"
         result.cluster.block("operator-first", found, "that first", "run the npu_operator role before this one")
 
 
-def _label_the_rest(fleet: Fleet, result: FleetPlan) -> None:
-    settings = fleet.settings
-    if settings.operator_delivery == "managed":
-        return
-    wanted = {node.name: dict(labels.MASTER) for node in labels.masters(settings, fleet.cluster.nodes)}
+def _label_the_rest(fleet: Fleet, settings: AscendFleetSettings, plan: Plan) -> None:
+    nodes = fleet.cluster.nodes
+    wanted = {node.name: dict(labels.MASTER) for node in labels.masters(settings, nodes)}
     if settings.has_operator:
-        with_card = {node.name for node in map(fleet.node_of, fleet.cards) if node}
-        unknown = {node.name for node in fleet.strangers()} if fleet.run.partial or fleet.unobserved else set()
-        for name, node in fleet.cluster.nodes.items():
+        with_card = {node.name for node in map(fleet.node_of, fleet.hosts) if node}
+        unknown = {node.name for node in fleet.unmatched_nodes()} if fleet.run.partial or fleet.unobserved else set()
+        for name, node in nodes.items():
             if not node.control_plane and name not in with_card and name not in unknown:
                 wanted.setdefault(name, {}).update(labels.WORKER)
-    marks = {
-        name: Marks(labels.absent(fleet.cluster.nodes[name], items, result.cluster.notes))
-        for name, items in wanted.items()
-    }
-    result.other_marks = {name: item for name, item in marks.items() if item}
-    if result.other_marks:
-        result.cluster.add("labels", f"label {listing(result.other_marks)} as masters or workers")
+    changes = {name: labels_to_set(nodes[name], items, plan.notes) for name, items in wanted.items()}
+    if missing := {name: items for name, items in changes.items() if items}:
+        plan.add(LabelOtherNodes(f"label {listing(missing)} as masters or workers", missing))

@@ -1,28 +1,17 @@
 """The operator's deployment form, and how to tell from the resulting policy what it really set."""
 
-from __future__ import annotations
+from ....core import versions
+from ....core.findings import Problem
+from ....core.names import OURS, Json
+from ....kube.cluster import Cluster
+from ..choices import Choices
+from ..tables import table
+from . import reading
+from .olm_objects import Csv
+from .policy import VERSION_VARIABLE, Policy
+from .values import merged, nested
 
-import copy
-import json
-from functools import reduce
-from typing import Any
-
-from ansible.utils.vars import merge_hash
-
-from .. import datafile, versions
-from ..cluster.state import Cluster, query
-from ..model import OURS, Json, Problem
-from .context import Choices
-
-VERSION_VARIABLE = "DRIVER_VERSION"
-
-
-def nested(path: str, value: Any) -> Json:
-    return dict(reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value))
-
-
-def merged(*layers: Json) -> Json:
-    return dict(reduce(merge_hash, layers, {}))
+KINDS = ("NPUOperatorCtl", "NPUClusterPolicy")
 
 
 def vendor_spelling(version: str) -> str:
@@ -34,42 +23,27 @@ def sections(choices: Choices) -> dict[str, bool]:
     """Every switch of the policy, by its section."""
     return {
         section: choices.switches[key]
-        for key, item in table("components").items()
-        for section in (item["section"], item.get("companion_section"))
+        for key, row in table("components").items()
+        for section in (row["section"], row.get("companion_section"))
         if section
     }
 
 
-def managed(policy: Json) -> dict[str, bool]:
-    """The policy's switches, by component. One that it leaves out is on."""
-    spec = policy.get("spec", {})
-    return {
-        key: spec.get(item["section"], {}).get("managed", True) for key, item in table("components").items()
-    }
-
-
-def driver_version(policy: Json) -> str:
-    found = query(f"(spec.driver.env[?name=='{VERSION_VARIABLE}'].value | [0]) || spec.driver.version", policy)
-    return str(found or "").lower()
+def served_kind(cluster: Cluster) -> str:
+    """The form is an NPUOperatorCtl where the operator serves that kind, else the policy itself."""
+    return next((kind for kind in KINDS if kind in cluster.apis), "")
 
 
 def field_paths(choices: Choices, kind: str) -> dict[str, str]:
     switch = "managed" if kind == "NPUClusterPolicy" else "enabled"
-    defaults = {
-        key: f"{item['section']}.{switch}" for key, item in table("components").items() if key != "volcano"
-    }
+    defaults = {key: f"{row['section']}.{switch}" for key, row in table("components").items() if key != "volcano"}
     return {**defaults, "driver_version": "driver.version", **choices.settings.operator_form_fields}
 
 
-def definition(choices: Choices, cluster: Cluster, csv: Json) -> Json:
-    """The form to apply: an NPUOperatorCtl where the operator serves that kind, else the policy itself."""
-    settings = choices.settings
-    kind = "NPUOperatorCtl" if "NPUOperatorCtl" in cluster.apis else "NPUClusterPolicy"
-    examples = json.loads(query('metadata.annotations."alm-examples"', csv) or "[]")
-    start = (cluster.control if kind == "NPUOperatorCtl" else cluster.policy) or next(
-        (example for example in examples if example.get("kind") == kind), {}
-    )
-    spec = copy.deepcopy(start.get("spec") or {})
+def definition(choices: Choices, cluster: Cluster, csv: Csv) -> Json:
+    settings, own, kind = choices.settings, reading.of(cluster), served_kind(cluster)
+    current = own.control if kind == "NPUOperatorCtl" else own.policy
+    name, spec = (current.reference.name, current.spec) if current else csv.example(kind)
     values: Json = dict(choices.switches)
     if choices.switches["driver"]:
         values["driver_version"] = vendor_spelling(choices.driver_version)
@@ -82,11 +56,14 @@ def definition(choices: Choices, cluster: Cluster, csv: Json) -> Json:
         spec = _policy_spec(choices, spec)
         metadata = {"name": "cluster"}
     else:
-        name = query("metadata.name", start) or "npuoperatorctl-sample"
-        metadata = {"name": name, "namespace": query("metadata.namespace", cluster.control or csv)}
+        metadata = {"name": name or "npuoperatorctl-sample", "namespace": (current or csv).reference.namespace}
     fields = [nested(path, values[key]) for key, path in field_paths(choices, kind).items() if key in values]
-    spec = merged(spec, *fields, settings.operator_form_extra)
-    return {"apiVersion": cluster.apis[kind], "kind": kind, "metadata": {**metadata, "labels": OURS}, "spec": spec}
+    return {
+        "apiVersion": cluster.apis[kind].version,
+        "kind": kind,
+        "metadata": {**metadata, "labels": OURS},
+        "spec": merged(spec, *fields, settings.operator_form_extra),
+    }
 
 
 def _policy_spec(choices: Choices, spec: Json) -> Json:
@@ -103,25 +80,18 @@ def _policy_spec(choices: Choices, spec: Json) -> Json:
     return spec
 
 
-def contains(actual: Any, wanted: Any) -> bool:
-    if isinstance(wanted, dict) and isinstance(actual, dict):
-        return all(contains(actual.get(key), value) for key, value in wanted.items())
-    return bool(actual == wanted)
-
-
-def ineffective(choices: Choices, policy: Json) -> list[Problem]:
+def ineffective(choices: Choices, policy: Policy) -> list[Problem]:
     """The switches that the policy does not show as we asked."""
-    components, actual = table("components"), managed(policy)
+    components, actual = table("components"), policy.managed
     variable = "npu_operator_form_fields" if choices.settings.operator_delivery == "olm" else "npu_helm_values"
     wrong = [
         (key, f"{components[key]['title']} is {'on' if actual[key] else 'off'}", "on" if wanted else "off")
         for key, wanted in choices.switches.items()
         if actual[key] != wanted
     ]
-    if choices.switches["driver"] and not versions.same(driver_version(policy), choices.driver_version):
-        wrong.append(
-            ("driver_version", f"the driver version is {driver_version(policy) or 'unset'}", choices.driver_version)
-        )
+    if choices.switches["driver"] and not versions.same(policy.driver_version, choices.driver_version):
+        found = f"the driver version is {policy.driver_version or 'unset'}"
+        wrong.append(("driver_version", found, choices.driver_version))
     return [
         Problem(
             "switch-ignored",

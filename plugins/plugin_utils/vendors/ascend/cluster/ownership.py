@@ -1,22 +1,109 @@
-"""Who owns the driver on a new cluster."""
+"""Settles who owns the driver and the runtime, and the versions and switches that follow from that."""
 
-def _obstacle_to_operator(fleet: Fleet) -> str:
+from collections import Counter
+from collections.abc import Callable
+
+from ....core.findings import listing
+from ....host.fleet import Fleet
+from ....host.node_plan import NodePlan
+from ....host.observation import Observation
+from .. import labels
+from ..choices import Choices
+from ..settings import AscendFleetSettings
+from . import olm_state, reading
+from .mindcluster import mindcluster_version
+from .policy import Policy
+
+type TryPlan = Callable[[object], dict[str, NodePlan]]
+
+
+def choose(fleet: Fleet, notes: list[str], try_plan: TryPlan) -> Choices:
+    if not fleet.of_vendor("ascend"):
+        return _with_owner(fleet, "host", fleet.run.upgrading)
+    owner, reason = _driver_owner(fleet, try_plan)
+    if not fleet.run.uninstalling:
+        notes.append(f"the driver's owner is the {owner}, as {reason}")
+    return _with_owner(fleet, owner, fleet.run.upgrading)
+
+
+def driver_versions(hosts: list[Observation]) -> Counter[str]:
+    """The version that each host would get if it were bare. A host that asks for an unknown one fails alone."""
+    found = (
+        host.catalog.find(host.cards.chip, host.facts.arch, host.settings.driver_version or None) for host in hosts
+    )
+    return Counter(release.patch_of or release.version for release in found if release)
+
+
+def _driver_owner(fleet: Fleet, try_plan: TryPlan) -> tuple[str, str]:
+    """The owner, and why."""
+    settings, own = fleet.settings.of(AscendFleetSettings), reading.of(fleet.cluster)
+    if not settings.has_operator:
+        return "host", f"the delivery {settings.operator_delivery} has no operator"
+    if settings.driver_owner:
+        return settings.driver_owner, "npu_driver_owner says so"
+    if own.policy:
+        return "operator" if own.installs_driver else "host", "the cluster's NPUClusterPolicy has it so"
+    if obstacle := _obstacle_to_operator(fleet, try_plan):
+        return "host", obstacle
+    return "operator", "every Node with a card is bare and passed preflight"
+
+
+def _obstacle_to_operator(fleet: Fleet, try_plan: TryPlan) -> str:
     """Why a new cluster cannot leave the driver to the operator; empty if it can."""
-    with_driver = [
-        host.host for host in fleet.ascend if host.driver.state != "bare" or host.facts["driver"]["unfinished"]
-    ]
-    strangers = fleet.strangers()
-    unseen = [
-        node.name for node in strangers if labels.may_have_card(node) or (fleet.run.limited and not node.control_plane)
-    ]
-    if with_driver:
+    hosts = fleet.of_vendor("ascend")
+    if with_driver := [host.host for host in hosts if not host.driver.absent or host.facts.driver.unfinished]:
         return f"there is already a driver on {listing(with_driver)}"
-    if fleet.unobserved or unseen:
-        return f"{listing([host.host for host in fleet.unobserved] or unseen)} could not be checked for a driver"
-    if len(choosing.driver_versions(fleet.ascend)) > 1:
+    unseen = [host.host for host in fleet.unobserved] or [
+        node.name
+        for node in fleet.unmatched_nodes()
+        if labels.may_have_card(node) or (fleet.run.limited and not node.control_plane)
+    ]
+    if unseen:
+        return f"{listing(unseen)} could not be checked for a driver"
+    if len(driver_versions(hosts)) > 1:
         return "the nodes need different driver versions, and an operator has one"
-    trial = _plan_nodes(replace(fleet, cards=fleet.ascend), "operator", Run())
-    failed = [f"{host} ({plan.problems[0].code})" for host, plan in trial.nodes.items() if plan.problems]
+    trial = try_plan(_with_owner(fleet, "operator", upgrading=False))
+    failed = [f"{host} ({plan.problems[0].code})" for host, plan in trial.items() if plan.problems]
     return f"{listing(failed)} did not pass preflight for the operator" if failed else ""
 
 
+def _with_owner(fleet: Fleet, driver_owner: str, upgrading: bool) -> Choices:
+    settings, own, hosts = fleet.settings.of(AscendFleetSettings), reading.of(fleet.cluster), fleet.of_vendor("ascend")
+    delivery, by_operator = settings.operator_delivery, driver_owner == "operator"
+    policy, switches = own.policy if settings.has_operator else None, dict(settings.switches)
+    if policy and own.is_somebody_elses:
+        unset = [key for key in switches if key != "runtime" and f"{key}_enabled" not in settings.given]
+        switches |= {key: policy.managed[key] for key in unset}
+    runtime_owner = _runtime_owner(settings, policy, driver_owner)
+    operator_version = olm_state.operator_version(settings, own.olm, upgrading) if delivery == "olm" else ""
+    return Choices(
+        settings,
+        driver_owner,
+        runtime_owner,
+        operator_version,
+        driver_version=_operators_driver(policy, hosts, upgrading) if by_operator else "",
+        prebuilt_driver=by_operator and olm_state.has_prebuilt_driver(operator_version),
+        mindcluster_version=mindcluster_version(settings, own, upgrading) if delivery == "mindcluster" else "",
+        ascend=bool(hosts),
+        upgrading=upgrading,
+        had_policy=bool(own.policy),
+        switches={"driver": by_operator, **switches, "runtime": runtime_owner == "operator"},
+    )
+
+
+def _runtime_owner(settings: AscendFleetSettings, policy: Policy | None, driver_owner: str) -> str:
+    if not settings.switches["runtime"]:
+        return ""
+    if not settings.has_operator:
+        return "host"
+    if policy:
+        return settings.runtime_owner or ("operator" if policy.managed["runtime"] else "host")
+    return settings.runtime_owner or driver_owner
+
+
+def _operators_driver(policy: Policy | None, hosts: list[Observation], upgrading: bool) -> str:
+    """What an upgrade asks for; else the version in the policy; else what most hosts would get."""
+    asked = driver_versions([host for host in hosts if upgrading and host.settings.driver_version])
+    current = policy.driver_version if policy and policy.managed["driver"] else ""
+    commonest = [version for version, __ in driver_versions(hosts).most_common(1)]
+    return next(filter(None, [*asked, current, *commonest]), "")

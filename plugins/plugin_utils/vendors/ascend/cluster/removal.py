@@ -1,73 +1,91 @@
-"""Plans the removal of the cluster's side."""
+"""Plans the removal of Ascend's side of the cluster."""
+
+from dataclasses import dataclass
+
+from ....core.findings import listing
+from ....core.names import Json
+from ....core.steps import Plan
+from ....host.extension import ClusterStep, ClusterWork
+from ....kube.cluster import Reference
+from ....steps.objects import RemoveObjects
+from ..choices import Choices
+from .components import NFD
+from .helm_releases import UNREADABLE
+from .olm_state import wanted_csv
+from .reading import WHITELIST, AscendCluster
+from .steps import in_global_cluster
 
 # Removing this release would delete every job of its kinds.
 KEPT_RELEASE = "mindcluster-crds"
-def plan_cluster(choices: Choices, cluster: Cluster, leaving: set[str]) -> Plan:
-    """The cluster's side goes with the last node that uses it."""
-    result = Plan()
-    served = (name for name, node in cluster.nodes.items() if PREFIX + "chip" in node.labels or attracts_operator(node))
-    staying = [name for name in served if name not in leaving]
-    if staying:
-        result.notes.append(f"the cluster's components stay, for {listing(staying)}")
-        return result
-    result.merge(mlu_plugin.plan_removal(cluster, set(), []))
-    subscribed = is_ours(cluster.subscription)
-    csv = [("ClusterServiceVersion", olm.csv(choices, cluster))] * subscribed
-    owned = [
-        ("NPUOperatorCtl", cluster.control),
-        ("NPUClusterPolicy", cluster.policy),
-        ("NodeFeatureRule", cluster.feature_rule),
-        ("RuntimeClass", cluster.runtime_class),
-        *(("Secret", item) for item in cluster.copied_secrets),
-    ]
-    # The Subscription shows that the CSV is ours, so it outlasts the first try; OLM may bring the CSV back till then.
-    doomed = [
-        *((kind, item) for kind, item in owned if is_ours(item)),
-        *csv,
-        *[("Subscription", cluster.subscription)] * subscribed,
-        *csv,
-        *(("OperatorGroup", item) for item in cluster.operator_groups if is_ours(item)),
-    ]
-    _remove(result, "remove_objects", cluster, doomed)
-    if objects := monitoring.references(cluster):
-        result.add("remove_monitoring", "remove our monitoring objects", definitions=objects, state="absent")
-    if is_ours(cluster.whitelist):
-        result.add("remove_whitelist", "remove the ImageWhiteList ascend-driver")
-    plugins = [("ModuleInfo", module) for module in cluster.platform.get("installed", []) if is_ours(module)]
-    _remove(result, "remove_plugins", cluster, plugins)
-    releases: list[Json] = [
-        vars(item) | {"values": {}} for name, item in cluster.releases.items() if item.ours and name != KEPT_RELEASE
-    ]
-    if any(item["status"] == UNREADABLE for item in releases):
+
+
+class RemoveOperator(RemoveObjects):
+    name = "remove_objects"
+
+
+class RemovePlugins(RemoveObjects):
+    name = "remove_plugins"
+
+    def begin(self, work: ClusterWork) -> Json:
+        return in_global_cluster(work, self.arguments())
+
+
+class RemoveWhitelist(ClusterStep):
+    name = "remove_whitelist"
+    traits = RemoveObjects.traits
+
+    def begin(self, work: ClusterWork) -> None:
+        work.link.kube.delete(WHITELIST)
+        work.changed = True
+
+
+@dataclass(frozen=True)
+class ReleaseName:
+    name: str
+    namespace: str
+
+
+@dataclass(frozen=True)
+class RemoveReleases(ClusterStep):
+    name = "remove_releases"
+    task_file = "remove_releases.yml"
+    traits = RemoveObjects.traits
+
+    releases: list[ReleaseName]
+
+
+class RemoveRecord(RemoveObjects):
+    name = "remove_record"
+
+
+def plan(choices: Choices, own: AscendCluster) -> Plan:
+    result = Plan(RemoveOperator.of(_operator_objects(choices, own)))
+    plugins = [item.reference for item in own.platform.installed] if own.platform else []
+    result.steps += RemovePlugins.of(_ours(*plugins))
+    if _ours(own.whitelist):
+        result.add(RemoveWhitelist("remove the ImageWhiteList ascend-driver"))
+    releases = [item for item in own.releases.values() if item.ours and item.name != KEPT_RELEASE]
+    if any(item.status == UNREADABLE for item in releases):
         result.block("rights", "we may not read Helm's Secrets", "that right", "bind the ClusterRole npuops-charts")
     if releases:
-        releases.sort(key=lambda item: item["name"] == "node-feature-discovery")
-        result.add(
-            "remove_releases",
-            f"remove the Helm release {listing(item['name'] for item in releases)}",
-            releases=releases,
-        )
-    if KEPT_RELEASE not in cluster.releases:
-        _remove(result, "remove_record", cluster, [("ConfigMap", cluster.record)])
-    labelled = sorted(name for name, node in cluster.nodes.items() if node.record("labels") and name not in leaving)
-    if labelled:
-        result.add("unlabel", f"take our labels off {listing(labelled)}", nodes=labelled)
+        releases.sort(key=lambda item: item.name == NFD)
+        summary = f"remove the Helm release {listing(item.name for item in releases)}"
+        result.add(RemoveReleases(summary, [ReleaseName(item.name, item.namespace) for item in releases]))
+    if own.record and KEPT_RELEASE not in own.releases:
+        result.steps += RemoveRecord.of([own.record])
     return result
 
 
-def _remove(result: Plan, step: str, cluster: Cluster, items: list[tuple[str, Json]]) -> None:
-    built_in = {"RuntimeClass": "node.k8s.io/v1", "ModuleInfo": "cluster.alauda.io/v1alpha1"}
-    definitions: list[Json] = [
-        {
-            "apiVersion": cluster.apis.get(kind) or built_in.get(kind, "v1"),
-            "kind": kind,
-            "metadata": {key: value for key, value in item["metadata"].items() if key in ("name", "namespace")},
-        }
-        for kind, item in items
-        if item
-    ]
-    if definitions:
-        names = dict.fromkeys(f"{item['kind']} {item['metadata']['name']}" for item in definitions)
-        result.add(step, f"remove {listing(names, 20)}", definitions=definitions, state="absent")
+def _operator_objects(choices: Choices, own: AscendCluster) -> list[Reference]:
+    # A form must be gone before the operator that clears up after it.
+    objects = _ours(*(form.reference for form in (own.control, own.policy) if form), own.rule, own.runtime_class)
+    subscription, csv = own.olm.subscription, wanted_csv(choices, own.olm)
+    if subscription and subscription.reference.ours:
+        # The Subscription shows that the CSV is ours, so the CSV goes first. It goes again, as OLM may bring it back.
+        csvs = [csv.reference] if csv else []
+        objects += [*csvs, subscription.reference, *csvs]
+    return objects + _ours(*own.olm.operator_groups)
 
 
+def _ours(*references: Reference | None) -> list[Reference]:
+    return [item for item in references if item and item.ours]

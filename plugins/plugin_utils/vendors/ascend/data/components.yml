@@ -2,19 +2,19 @@
 # The cluster-side components. npu_<key>_enabled switches one; the driver follows npu_driver_owner.
 #   section      its name in the NPUClusterPolicy, the NPUOperatorCtl and openFuyao's values
 #   mindcluster  its key in Huawei's chart; absent where the chart lacks it
-#   image        the last part of its image's name
-#   workload     recognises its DaemonSet or Deployment by name, whoever installed it
+#   image        a pattern for the last part of its image's name; it identifies a workload, whoever installed it
+#   workload     a pattern for the name of its DaemonSet or Deployment, where an operator or one of the charts made it
 #   per_node     it runs on the nodes with cards, and keeps their devices open
 driver:
   title: Driver
   section: driver
-  image: npu-driver-installer
+  image: npu-driver-installer|ascend-driver
   workload: ^npu-driver(-|$)
 device_plugin:
   title: Ascend Device Plugin
   section: devicePlugin
   mindcluster: ascend-device-plugin
-  image: ascend-k8sdeviceplugin
+  image: ascend-k8sdeviceplugin|ascend-device-plugin
   workload: ascend-device-plugin
   per_node: true
   log_folder: devicePlugin
@@ -73,5 +73,5 @@ volcano:
   section: vcscheduler
   companion_section: vccontroller
   mindcluster: ascend-for-volcano
-  image: vc-scheduler
+  image: vc-scheduler|vc-controller-manager|volcano-(scheduler|controllers)
   workload: volcano-(scheduler|controllers)

@@ -1,0 +1,54 @@
+"""What the shared flow asks of Ascend about the cluster."""
+
+from ....config.settings import FleetSettings
+from ....core.findings import Problem
+from ....core.names import Json
+from ....core.steps import Plan
+from ....core.typed import ByType
+from ....host.extension import ClusterLink, ClusterWork
+from ....host.fleet import Fleet, FleetPlan
+from ....kube.cluster import Cluster
+from ....kube.workloads import Workload
+from ...base import BaseVendor
+from ..choices import Choices
+from ..settings import AscendFleetSettings
+from . import controller, health, ownership, reading, removal
+from .components import COMPONENTS, NFD
+from .fleet import check_delivery, plan_cluster
+
+
+class AscendClusterSide(BaseVendor):
+    api_groups = reading.API_GROUPS
+    components = COMPONENTS
+
+    def read_controller(self, settings: FleetSettings, secrets_given: frozenset[str]) -> controller.Controller:
+        return controller.read(settings.of(AscendFleetSettings), secrets_given)
+
+    def read_cluster(self, link: ClusterLink, cluster: Cluster) -> reading.AscendCluster:
+        return reading.read(link, cluster)
+
+    def choose(self, fleet: Fleet, notes: list[str], try_plan: ownership.TryPlan) -> Choices:
+        return ownership.choose(fleet, notes, try_plan)
+
+    def check_cluster(self, fleet: Fleet, result: FleetPlan) -> list[Problem]:
+        return check_delivery(fleet)
+
+    def plan_cluster(self, fleet: Fleet, result: FleetPlan) -> None:
+        plan_cluster(fleet, result)
+
+    def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
+        return removal.plan(result.choices[Choices], reading.of(fleet.cluster))
+
+    def needs_pull_secrets(self, workload: Workload, choices: ByType) -> bool:
+        chosen = choices[Choices]
+        if not chosen.ascend or chosen.settings.operator_delivery == "managed":
+            return False
+        always = workload.component in ("operator", "feature_discovery") or workload.helm_release == NFD
+        return always or chosen.switches.get(workload.component, False)
+
+    def await_health(self, work: ClusterWork) -> None:
+        health.await_health(work)
+
+    def fleet_summary(self, choices: ByType) -> Json:
+        chosen = choices.get(Choices)
+        return {"driver_owner": chosen.driver_owner if chosen else ""}
