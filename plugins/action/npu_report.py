@@ -1,61 +1,41 @@
-from __future__ import annotations
-
-import time
-from collections import defaultdict
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from urllib.parse import quote
 
-from ..plugin_utils import local_files, summary
-from ..plugin_utils.action_base import ProvisionAction, as_problems, show
-from ..plugin_utils.cluster.state import Cluster
-from ..plugin_utils.errors import ProvisionError
-from ..plugin_utils.flavors.placement import Usage
-from ..plugin_utils.flavors.read import read_usage
-from ..plugin_utils.model import Json, listing
-from ..plugin_utils.observation import Observation
-from ..plugin_utils.report import findings, formats
-
-COLUMNS = ("host", "node", "status", "driver", "wanted_driver", "detail")
-ROWS_SHOWN = 50
+from ..plugin_utils.adapter.action import ProvisionAction, show
+from ..plugin_utils.core import local_files
+from ..plugin_utils.core.findings import listing
+from ..plugin_utils.core.names import Json
+from ..plugin_utils.features.report import findings, formats, logs, support
+from ..plugin_utils.features.report.settings import ReportSettings
 
 
 class ActionModule(ProvisionAction):
-    FOR_FLEET = True
+    ARGUMENTS: ClassVar[Json] = {"do": {"type": "str", "choices": ["write", "logs"], "required": True}}
 
-    def act(self, **_: Any) -> Json:
-        settings = self.read_settings(only="npu_report")
-        cluster = self.store.get("cluster", (Cluster(), []))[0]
-        usage, rows, working = self._usage(cluster), [], False
-        for host in self.fleet.hosts:
-            progress, seen = self.store.get(f"run {host}"), self.store.get(f"seen {host}")
-            observed = seen if isinstance(seen, Observation) else None
-            rows.append(findings.node_row(progress, observed, cluster.nodes.get(progress.node), usage[progress.node]))
-            working |= progress.vendor == "ascend" and bool(rows[-1]["driver"] and progress.node)
-        now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-        report = findings.whole(rows, findings.cluster_row(self.fleet, cluster, rows, working), now)
+    def act(self, **arguments: Any) -> Json:
+        self.FOR_FLEET = arguments["do"] == "write"
+        settings = self.read_settings(only="npu_report").of(ReportSettings)
+        return self._write(settings) if self.FOR_FLEET else self._pack_logs(settings)
+
+    def _write(self, settings: ReportSettings) -> Json:
+        report, folder = findings.gather(self.session), settings.report_dir
         for name, content in formats.files(report).items():
-            local_files.update(Path(settings.report_dir, name), content)
-        troubled = [row for row in report["nodes"] if row["problems"]]
-        self._show(report, troubled, settings.report_dir)
-        failing = [row["host"] for row in troubled if row["status"] == "failing"]
-        names = [row["host"] for row in troubled] + ["the cluster"] * bool(report["cluster"]["problems"])
+            local_files.update(Path(folder, name), content)
+        show(formats.as_text(report, folder))
+        names = [row.host for row in report.troubled] + (["the cluster"] if report.cluster.problems else [])
+        fails = names and settings.report_fail_on_drift
         return {
-            "summary": {**report, "nodes": {row["host"]: row for row in troubled}, "folder": settings.report_dir},
-            "support": failing * settings.support_bundles,
-            "failure": f"Not as the inventory asks: {listing(names, 20)}"
-            * (bool(names) and settings.report_fail_on_drift),
+            "summary": asdict(report) | {"nodes": {row.host: asdict(row) for row in report.troubled}, "folder": folder},
+            "support": [row.host for row in report.troubled if row.status == "failing" and settings.support_bundles],
+            "failure": f"Not as the inventory asks: {listing(names, 20)}" if fails else "",
         }
 
-    def _usage(self, cluster: Cluster) -> dict[str, Usage]:
-        try:
-            if cluster.nodes:
-                return read_usage(self.kube)
-        except ProvisionError as error:
-            self.fleet.plan.problems += as_problems(error)
-        return defaultdict(Usage)
-
-    def _show(self, report: Json, troubled: list[Json], folder: str) -> None:
-        rows = [row | {"detail": ", ".join(item["code"] for item in row["problems"])} for row in troubled[:ROWS_SHOWN]]
-        counts = ", ".join(f"{count} {status}" for status, count in report["totals"]["hosts"].items() if count)
-        lines = [f"cluster: {item['found']}" for item in report["cluster"]["problems"]]
-        show("\n".join([summary.table(rows, COLUMNS)] * bool(rows) + lines + [f"{counts}. See {folder}/report.html"]))
+    def _pack_logs(self, settings: ReportSettings) -> Json:
+        most_bytes = settings.support_bundle_mb * 2**20
+        path = Path(settings.report_dir, "support", f"{quote(self.host, safe='')}.tar.gz")
+        found = logs.collect(self.session, self.host, self.link, most_bytes)
+        local_files.update(path, support.pack(found, most_bytes), 0o600)
+        show(f"{self.host}: wrote {path}")
+        return {}

@@ -3,13 +3,10 @@
 
 DOCUMENTATION = r"""
 module: npu_awx
-short_description: Make the definitions of AWX's templates, surveys and workflows
+short_description: "Private: make the definitions of AWX's templates, surveys and workflows"
 description:
   - It reads the C(npu_awx_*) variables, and calls nothing. The C(npuops.provision.npu_awx) role applies the result.
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
+extends_documentation_fragment: npuops.provision.private
 author:
   - The npuops.provision contributors (!UNKNOWN)
 """
@@ -18,11 +15,4 @@ EXAMPLES = r"""
 - name: Make the definitions
   npuops.provision.npu_awx:
   register: definitions
-"""
-
-RETURN = r"""
-templates:
-  description: The job templates, each with its survey.
-  returned: success
-  type: list
 """

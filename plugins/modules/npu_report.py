@@ -3,14 +3,16 @@
 
 DOCUMENTATION = r"""
 module: npu_report
-short_description: Write the fleet report
+short_description: "Private: write the fleet report, or a node's support bundle"
 description:
   - It turns the plan that C(site.yml) would follow into C(report.html), C(report.json) and C(report.csv).
-  - It runs on the controller, once for all hosts.
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
+options:
+  do:
+    description: V(write) runs once for all hosts. V(logs) packs one host's logs, without secrets.
+    type: str
+    choices: [write, logs]
+    required: true
+extends_documentation_fragment: npuops.provision.private
 author:
   - The npuops.provision contributors (!UNKNOWN)
 """
@@ -18,12 +20,6 @@ author:
 EXAMPLES = r"""
 - name: Write the report
   npuops.provision.npu_report:
+    do: write
   run_once: true
-"""
-
-RETURN = r"""
-summary:
-  description: The totals, and the rows of the hosts that have a problem.
-  returned: success
-  type: dict
 """

@@ -1,18 +1,27 @@
 import json
-from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils import inputs
-from plugins.plugin_utils.errors import InputError
-from plugins.plugin_utils.monitoring import dashboards
-from plugins.plugin_utils.plan import monitoring
-from plugins.plugin_utils.plan.context import Run
-from tests.unit.builders import cluster, codes, workload
+from plugins.plugin_utils.config.run import Run
+from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.core.steps import Plan, Tag
+from plugins.plugin_utils.core.waiting import Waiter
+from plugins.plugin_utils.features.monitoring import dashboards, exporters
+from plugins.plugin_utils.features.monitoring import plan as monitoring
+from plugins.plugin_utils.features.monitoring.extension import Monitoring
+from plugins.plugin_utils.features.monitoring.plan import SetUpMonitoring
+from plugins.plugin_utils.features.monitoring.read import Existing, MonitoringState
+from plugins.plugin_utils.features.monitoring.settings import MonitoringSettings
+from plugins.plugin_utils.host.extension import ClusterWork
+from plugins.plugin_utils.kube.cluster import Api
+from plugins.plugin_utils.vendors import registry
+from tests.unit import builders
+from tests.unit.builders import cluster, codes, host, node, settings_of, workload
 
-APIS = dict.fromkeys(("ServiceMonitor", "PrometheusRule"), "monitoring.coreos.com/v1")
+APIS = {kind: Api("monitoring.coreos.com/v1", f"{kind.lower()}s") for kind in ("ServiceMonitor", "PrometheusRule")}
 EXPORTER = workload("npu-exporter", "npu", pod_labels={"app": "npu-exporter"})
 
 
@@ -21,13 +30,13 @@ def item(kind, name, namespace="npu", labels=None, **spec):
 
 
 def plan(*objects, **variables):
-    kinds = {each["kind"]: [other for other in objects if other["kind"] == each["kind"]] for each in objects}
-    state = cluster(apis=APIS, workloads=[EXPORTER], monitoring=kinds, platform={})
-    return monitoring.plan(inputs.parse(variables).fleet, state, Run())
+    existing = MonitoringState([Existing.of(each["kind"], each) for each in objects])
+    state = cluster(apis=APIS, workloads=[EXPORTER], own=[existing])
+    return monitoring.plan(settings_of(**variables).of(MonitoringSettings), state, Run())
 
 
 def written(result):
-    return {each["kind"]: each for each in result.steps["monitoring"].arguments["write"]}
+    return {each["kind"]: each for each in result.find(SetUpMonitoring).write}
 
 
 THEIRS = (
@@ -51,7 +60,7 @@ def test_an_operators_own_scraping_is_left_alone_and_the_rules_follow_its_job():
 def test_ours_goes_when_the_operators_own_appears():
     ours = written(plan()).values()
     assert not plan(*ours).steps
-    removed = plan(*ours, *THEIRS).steps["monitoring"].arguments["remove"]
+    removed = plan(*ours, *THEIRS).find(SetUpMonitoring).remove
     assert [each["kind"] for each in removed] == ["Service", "ServiceMonitor"]
 
 
@@ -77,12 +86,45 @@ def test_somebody_elses_object_is_not_taken_over():
 def test_an_alert_can_be_left_out():
     assert "NpuLinkDown" not in json.dumps(written(plan(npu_alerts_disabled="npulinkdown")))
     with pytest.raises(InputError, match="did you mean npulinkdown"):
-        inputs.parse({"npu_alerts_disabled": "NpuLinkDwn"})
+        settings_of(npu_alerts_disabled="NpuLinkDwn")
 
 
 def test_without_the_operator_there_is_one_note_and_no_step():
-    result = monitoring.plan(inputs.parse({}).fleet, replace(cluster(workloads=[EXPORTER])), Run())
-    assert (result.steps, result.notes) == ({}, [monitoring.NO_OPERATOR])
+    result = monitoring.plan(settings_of().of(MonitoringSettings), cluster(workloads=[EXPORTER]), Run())
+    assert (result.steps, result.notes) == ([], [monitoring.NO_OPERATOR])
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_step_is_planned_for_an_exporter_that_the_run_will_start(enabled):
+    result = builders.plan([host(npu_exporter_enabled=enabled)], cluster(node("a"), apis=APIS))
+    assert (codes(result.cluster), result.cluster.has(SetUpMonitoring)) == ([], enabled)
+
+
+def cluster_work(read=None, run=None, **variables):
+    link = SimpleNamespace(settings=settings_of(**variables).fleet, read=lambda _: read, workloads=list)
+    return ClusterWork(link, Waiter(print), run or Run(), None, Plan(), cluster(), [], None, {})
+
+
+def test_the_step_goes_by_the_exporters_that_run_when_it_begins():
+    step = SetUpMonitoring("", [], [])
+    assert step.begin(cluster_work(cluster(apis=APIS))) is None
+    arguments = step.begin(cluster_work(cluster(apis=APIS, workloads=[EXPORTER])))
+    assert [each["kind"] for each in arguments["write"]] == ["Service", "ServiceMonitor", "PrometheusRule", "ConfigMap"]
+
+
+def test_dashboards_are_exported_once_and_only_with_their_tag(tmp_path):
+    runs = [Run(tags=frozenset({Tag.VERIFY})), Run(), Run()]
+    works = [cluster_work(run=run, npu_dashboard_dir=str(tmp_path)) for run in runs]
+    for work in works:
+        Monitoring().finish(work)
+    assert [work.changed for work in works] == [False, True, False]
+    assert json.loads((tmp_path / dashboards.OURS).read_text())["title"] == "Accelerators"
+
+
+@pytest.mark.parametrize("exporter", exporters.exporters(), ids=lambda exporter: exporter.name)
+def test_a_vendors_data_names_its_own_component_and_known_panels(exporter):
+    assert exporter.component in [item.key for item in registry.named(exporter.vendor).components]
+    assert {panel["title"] for panel in json.loads(dashboards.ours([exporter]))["panels"]} == exporter.queries.keys()
 
 
 @given(st.lists(st.text(max_size=5), max_size=4), st.text(max_size=20), st.sampled_from([None, 2, "\t"]), st.booleans())
@@ -98,7 +140,7 @@ def test_only_foreign_tags_go(tags, title, indent, escaped):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_dashboard_as_windows_saves_it(encoding, tmp_path):
     (tmp_path / "own.json").write_text('{"tags": ["昇腾"], "panels": []}', encoding)
-    assert dashboards.read_all([str(tmp_path / "own.json")]) == {"own.json": '{"tags": [], "panels": []}'}
+    assert dashboards.read_all([str(tmp_path / "own.json")]).texts == {"own.json": '{"tags": [], "panels": []}'}
 
 
 @pytest.mark.parametrize(

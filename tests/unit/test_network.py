@@ -8,13 +8,20 @@ from hypothesis import strategies as st
 
 from plugins.module_utils.ascend import roce
 from plugins.module_utils.base.programs import Output
-from plugins.plugin_utils import inputs
-from plugins.plugin_utils.errors import InputError, ProvisionError
-from plugins.plugin_utils.network import assign, changes, checks, ports, rank_table
-from plugins.plugin_utils.network.fleet import Member, Wishes
-from plugins.plugin_utils.network.ledger import Ledger
-from plugins.plugin_utils.network.ports import Config, Port
-from tests.unit.builders import codes
+from plugins.plugin_utils.adapter.extensions import EXTENSIONS
+from plugins.plugin_utils.apply.session import Session
+from plugins.plugin_utils.apply.store import FLEET, PROGRESS, SEEN, FleetRun
+from plugins.plugin_utils.config.run import Goal, Run
+from plugins.plugin_utils.core.errors import Failure, InputError, ProvisionError
+from plugins.plugin_utils.core.waiting import Waiter
+from plugins.plugin_utils.features.network import assign, changes, checks, node, ports, rank_table, result
+from plugins.plugin_utils.features.network.fleet import MEMBER, OUTSIDER, Member, Wishes
+from plugins.plugin_utils.features.network.ledger import Ledger
+from plugins.plugin_utils.features.network.plan import Planner
+from plugins.plugin_utils.features.network.ports import Config, Port, PortFacts
+from plugins.plugin_utils.host.node_plan import Progress
+from tests.unit import builders
+from tests.unit.builders import codes, plan, settings_of, working
 
 SUBNET = Wishes(subnets=["10.0.0.0/24"], gateways=["10.0.0.1"])
 
@@ -107,9 +114,9 @@ def test_an_address_is_not_taken_before_its_holder_gives_it_up():
 
 
 def test_a_rule_that_names_the_old_address_gets_a_note():
-    host = member("a", "10.9.0.2")
+    host = member("a", "10.9.0.2", conf="ip_rule_0=add from 10.9.0.2 table 100\n")
     settle(host)
-    changes.plan(host, "ip_rule_0=add from 10.9.0.2 table 100\n")
+    changes.plan(host)
     assert "still name 10.9.0.2" in host.plan.notes[0]
 
 
@@ -145,7 +152,7 @@ def test_the_public_samples(shared):
         },
         "1": {"ip": sample("hccn_tool/error-device-id-out-of-range.txt")},
     }
-    good, bad = ports.read({"ports": said, "conf": ""})
+    good, bad = ports.read(PortFacts(said))
     assert (good.live, good.tls, good.error) == (Config("10.10.100.80", "255.255.255.0"), "1", "")
     assert "out of the valid range" in bad.error
 
@@ -214,7 +221,7 @@ def test_the_ledger_is_a_file_without_a_cluster(tmp_path):
 )
 def test_a_wrong_address_is_named(name, value):
     with pytest.raises(InputError, match=f"npu_roce_{name}: '{value}' is not"):
-        inputs.parse({f"npu_roce_{name}": value})
+        settings_of(**{f"npu_roce_{name}": value})
 
 
 def test_link_and_health_are_asked_only_of_a_port_with_an_address(monkeypatch):
@@ -227,4 +234,73 @@ def test_link_and_health_are_asked_only_of_a_port_with_an_address(monkeypatch):
     monkeypatch.setattr(roce.state, "run_tool", lambda _, argv, *__: Output(0, answers.get(tuple(argv), "")))
     facts = roce.observe() | {"conf": "address_0=10.0.0.2\n"}
     assert facts["ports"]["0"].keys() - facts["ports"]["1"].keys() == {"link", "net_health"}
-    assert [checks.port_problems(port)[0].code for port in ports.read(facts)] == ["roce-link", "roce-unset"]
+    assert [checks.port_problems(port)[0].code for port in ports.read(PortFacts.of(facts))] == [
+        "roce-link",
+        "roce-unset",
+    ]
+
+
+class MemoryStore(dict):
+    def get(self, key):
+        return copy.deepcopy(super().get(key.name, key.default))
+
+    def put(self, key, value):
+        self[key.name] = value
+
+
+class Ports:
+    """A node with two ports, which take the addresses that they are given."""
+
+    def __init__(self, holders=()):
+        self.holders, self.lines = list(holders), {}
+
+    def observe(self):
+        def said(device):
+            if address := self.lines.get(f"address_{device}"):
+                return {"ip": f"ipaddr:{address}\nnetmask:255.255.255.0", "link": "link status: UP"}
+            return {"ip": roce.UNSET}
+
+        conf = "".join(f"{key}={value}\n" for key, value in self.lines.items())
+        return {"ports": {device: said(device) for device in "01"}, "conf": conf}
+
+    def configure(self, commands, lines):
+        self.lines |= lines
+
+    def occupancy(self, **_):
+        return {"holders": self.holders, "containers": []}
+
+    def exchange(self, call, seconds):
+        return {"result": getattr(self, call.func.__name__)(**call.keywords)}
+
+
+def provisioned(machine, tmp_path, hostvars):
+    """The row of the host `a` after its ports were planned and set. The other hosts are left out of the run."""
+    variables = {"npu_roce_subnets": "10.0.0.0/24", "npu_roce_ledger": str(tmp_path / "ledger.json")}
+    facts = working() | {"roce": machine.observe()}
+    seen = builders.host("a", facts, npu_operator_delivery="none", npu_host_address="192.0.2.1", **variables)
+    run, store = Run(Goal.INSPECT, frozenset()), MemoryStore()
+    store.put(FLEET, FleetRun(run, ["a"], seen.settings.fleet))
+    store.put(SEEN.of("a"), seen)
+    store.put(PROGRESS.of("a"), Progress("a", plan([seen], run=run).nodes["a"], vendor="ascend"))
+    for name in hostvars:
+        store.put(OUTSIDER.of(name), Member(name, f"machine-{name}", [], in_run=False))
+    session = Session(store, Waiter(print), EXTENSIONS, None, None, "test")
+    planner = Planner(session, hostvars, list(hostvars), check_mode=False)
+    planner.keep(planner.plan(planner.members())[0])
+    changed = node.set_addresses(session, "a", machine)
+    return changed, result.rows([store.get(MEMBER.of("a"))], ["a"], check_mode=False)["a"]
+
+
+def test_a_host_gets_free_addresses_and_joins_the_rank_table(tmp_path):
+    changed, row = provisioned(Ports(), tmp_path, {"b": {"npu_roce_addresses": "10.0.0.2/24"}})
+    assert (changed, row.status, row.as_json()["addresses"]) == (True, "ready", {"0": "10.0.0.3", "1": "10.0.0.4"})
+    assert result.ranked({"a": row}, ["a"]) == [row.member]
+    with pytest.raises(Failure, match=r"b \(not in this run\)"):
+        result.ranked({"a": row}, ["a", "b"])
+
+
+@pytest.mark.parametrize("in_pod", [False, True])
+def test_no_address_changes_while_a_process_holds_a_card(in_pod, tmp_path):
+    machine = Ports([{"pid": 7, "name": "train", "in_pod": in_pod, "container": ""}])
+    changed, row = provisioned(machine, tmp_path, {})
+    assert (changed, row.status, codes(row), machine.lines) == (False, "pending", ["card-in-use"], {})

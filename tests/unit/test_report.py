@@ -1,24 +1,27 @@
 import csv
 import io
+import json
 import os
 import tarfile
+from dataclasses import replace
 
 import pytest
 
 from plugins.module_utils.system import logs
-from plugins.plugin_utils.flavors.placement import Usage
-from plugins.plugin_utils.plan.context import Run
-from plugins.plugin_utils.report import findings, formats, support
-from plugins.plugin_utils.run_store import NodeRun
+from plugins.plugin_utils.config.run import Goal, Run
+from plugins.plugin_utils.core.findings import Problem
+from plugins.plugin_utils.features.report import findings, formats, remedies, support
+from plugins.plugin_utils.features.report.rows import ClusterRow, Report
+from plugins.plugin_utils.host.node_plan import Progress
 from tests.unit.builders import host, plan, working
 
-NO_CLUSTER = {"delivery": "none", "problems": [], "notes": []}
+NO_CLUSTER = ClusterRow("none", [], [])
 
 
 def row(*changes, name="a", **variables):
     seen = host(name, *changes, npu_operator_delivery="none", **variables)
-    progress = NodeRun(name, plan([seen], run=Run("npu_report")).nodes[name], vendor="ascend")
-    return findings.node_row(progress, seen, None, Usage())
+    progress = Progress(name, plan([seen], run=Run(Goal.INSPECT)).nodes[name], vendor="ascend")
+    return findings.node_row(progress, seen, [])
 
 
 @pytest.mark.parametrize(
@@ -35,18 +38,35 @@ def row(*changes, name="a", **variables):
 )
 def test_a_node_is_judged_as_site_would(changes, variables, status, codes):
     result = row(*changes, **variables)
-    assert (result["status"], [item["code"] for item in result["problems"]]) == (status, codes)
-    assert all(item["cause"] and item["command"] for item in result["problems"])
-    assert len(result["chips"]) == 2
+    assert (result.status, [item.code for item in result.problems]) == (status, codes)
+    assert all(item.cause and item.command for item in result.problems)
+    assert len(result.chips) == 2
+
+
+def test_a_vendors_problem_has_its_own_remedy_or_a_shared_one():
+    problems = [Problem(code, "", "", "") for code in ("policy-not-ready", "cnmon", "chip-count")]
+    own, borrowed, shared = remedies.explained(problems, "a")
+    assert own.command == "kubectl describe npuclusterpolicy cluster"
+    assert (borrowed.cause, borrowed.command) == (shared.cause, "ansible a --become -a dmesg")
+
+
+def test_each_format_has_the_hosts_with_the_worst_first():
+    report = Report.of([row(working()), row(working(health=("OK", "Critical")), name="<b>")], NO_CLUSTER, "")
+    files = formats.files(report)
+    data = json.loads(files["report.json"])
+    assert [item["host"] for item in data["nodes"]] == ["<b>", "a"]
+    assert (data["ok"], data["totals"]["chips"], data["totals"]["healthy_chips"]) == (False, 4, 3)
+    assert b"&lt;b&gt;" in files["report.html"]
+    assert formats.as_text(report, "/out").endswith("chip-health\n1 failing, 1 ready. See /out/report.html")
 
 
 def test_a_hosts_name_stays_one_word_of_a_command():
-    assert row(name="a; reboot")["problems"][0]["command"] == "ansible-playbook site.yml --limit 'a; reboot'"
+    assert row(name="a; reboot").problems[0].command == "ansible-playbook site.yml --limit 'a; reboot'"
 
 
 @pytest.mark.parametrize("text", ["=cmd|'/c calc'!A1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])
 def test_a_spreadsheet_gets_no_formula(text):
-    report = findings.whole([row(working()) | {"kernel": text, "notes": ['a "b",\nc']}], NO_CLUSTER, "")
+    report = Report.of([replace(row(working()), kernel=text, notes=['a "b",\nc'])], NO_CLUSTER, "")
     (line,) = csv.DictReader(io.StringIO(formats.as_csv(report), newline=""))
     assert (line["kernel"], line["notes"]) == (f"'{text}", 'a "b",\nc')
 

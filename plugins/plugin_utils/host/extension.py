@@ -51,6 +51,10 @@ class Extension:
     def needs_pull_secrets(self, workload: Workload, choices: ByType) -> bool:
         return False
 
+    def health(self, link: ClusterLink, cluster: Cluster, choices: ByType) -> list[Problem]:
+        """What keeps its components from being green in this reading, in a cluster that has its cards."""
+        return []
+
     def await_health(self, work: ClusterWork) -> None:
         """After the nodes: wait until its components are green, or raise."""
 

@@ -3,7 +3,9 @@
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from ..core import datafile
 from ..host.vendor import Vendor
 
 
@@ -15,3 +17,9 @@ def vendors() -> tuple[Vendor, ...]:
 
 def named(name: str) -> Vendor:
     return next(vendor for vendor in vendors() if vendor.name == name)
+
+
+def tables(name: str) -> dict[str, Any]:
+    """By vendor: its data/NAME.yml, if it has one."""
+    folders = sorted(path.parents[1] for path in Path(__file__).parent.glob(f"*/data/{name}.yml"))
+    return {folder.name: datafile.load(str(folder / "vendor.py"), name) for folder in folders}

@@ -5,15 +5,19 @@
 
 - name: Observe the node, and its ports
   npuops.provision.npu_observe:
-    roce: true
+    goal: inspect
+    options:
+      roce: true
 
 - name: Read the cluster # noqa: run-once[task]
-  npuops.provision.npu_plan_fleet:
-    entry: npu_network
+  npuops.provision.npu_plan:
+    goal: inspect
+    tags: []
   run_once: true
 
 - name: Plan the addresses # noqa: run-once[task]
-  npuops.provision.npu_roce_plan:
+  npuops.provision.npu_network:
+    do: plan
   run_once: true
   register: __npu_network
 
@@ -22,23 +26,24 @@
   when: __npu_network.others | length > 0
 
 - name: Set the addresses that differ
-  npuops.provision.npu_roce:
-    step: set
+  npuops.provision.npu_network:
+    do: set
   when: not ansible_check_mode and inventory_hostname in __npu_network.changing
 
 - name: Choose who pings whom # noqa: run-once[task]
-  npuops.provision.npu_roce_check:
+  npuops.provision.npu_network:
+    do: pair
   run_once: true
   register: __npu_network
 
 - name: Ping the next host's chips
-  npuops.provision.npu_roce:
-    step: ping
+  npuops.provision.npu_network:
+    do: ping
   when: inventory_hostname in __npu_network.pinging
 
 - name: Judge the network, and write the rank table # noqa: run-once[task]
-  npuops.provision.npu_roce_check:
-    pinged: true
+  npuops.provision.npu_network:
+    do: judge
   run_once: true
   register: __npu_network
 

@@ -5,14 +5,16 @@
 
 - name: Observe the node
   npuops.provision.npu_observe:
+    goal: inspect
 
 - name: Read the cluster, and plan as site.yml would # noqa: run-once[task]
-  npuops.provision.npu_plan_fleet:
-    entry: npu_report
+  npuops.provision.npu_plan:
+    goal: inspect
   run_once: true
 
 - name: Write the report # noqa: run-once[task]
   npuops.provision.npu_report:
+    do: write
   run_once: true
   register: __npu_report
 
@@ -24,7 +26,8 @@
   run_once: true
 
 - name: Collect a failing node's logs
-  npuops.provision.npu_logs:
+  npuops.provision.npu_report:
+    do: logs
   when: inventory_hostname in __npu_report.support
 
 - name: Fail on drift # noqa: run-once[task]

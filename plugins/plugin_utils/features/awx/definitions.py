@@ -1,24 +1,24 @@
 """AWX's job templates and workflows, with surveys made from the roles' argument specs."""
 
-from __future__ import annotations
-
 import json
 
-from . import datafile, inputs
-from .errors import InputError
-from .model import Json, listing
-from .settings import Settings
+from ...config import inputs
+from ...core import datafile
+from ...core.errors import InputError
+from ...core.findings import listing
+from ...core.names import Json
+from .settings import AwxSettings
 
 LONGEST_ANSWER = 65535
 LARGEST_NUMBER = 10**9 - 1
 
 
-def question(name: str) -> Json:
+def question(name: str, secrets: frozenset[str]) -> Json:
     """It has no default, which AWX would send as an extra var and so put above the inventory."""
     spec = inputs.specs()[name]
     choices = ["true", "false"] if spec["type"] == "bool" else spec.get("choices")
     kinds = {
-        "password": name in inputs.SECRETS,
+        "password": name in secrets,
         "multiplechoice": choices,
         "integer": spec["type"] == "int",
         "textarea": spec["type"] in ("list", "dict"),
@@ -40,12 +40,13 @@ def question(name: str) -> Json:
     }
 
 
-def _survey(names: list[str]) -> Json:
-    return {"name": "", "description": "", "spec": list(map(question, names))}
+def _survey(names: list[str], secrets: frozenset[str]) -> Json:
+    return {"name": "", "description": "", "spec": [question(name, secrets) for name in names]}
 
 
-def definitions(settings: Settings) -> Json:
-    data, prefix = datafile.load("awx"), settings.awx_name
+def definitions(settings: AwxSettings, secrets: frozenset[str]) -> Json:
+    """`secrets` are the variables that a survey must ask for as passwords."""
+    data, prefix = datafile.load(__file__, "awx"), settings.awx_name
     if not settings.awx_inventory or not settings.awx_project_url:
         raise InputError("Name an AWX inventory in npu_awx_inventory, and this repository in npu_awx_project_url")
     if unknown := settings.awx_cluster_credentials.keys() - data["templates"].keys() - {"default"}:
@@ -65,7 +66,7 @@ def definitions(settings: Settings) -> Json:
             "job_type": item.get("job_type", "run"),
             "slices": settings.awx_slices if item.get("sliced") else 1,
             "credentials": credentials(key),
-            "survey": _survey(item["survey"]),
+            "survey": _survey(item["survey"], secrets),
         }
         for key, item in data["templates"].items()
     ]
@@ -73,7 +74,7 @@ def definitions(settings: Settings) -> Json:
         {
             "name": f"{prefix} {key}",
             "description": item["description"],
-            "survey": _survey(data["templates"][item["apply"]]["survey"]),
+            "survey": _survey(data["templates"][item["apply"]]["survey"], secrets),
         }
         for key, item in data["workflows"].items()
     ]
@@ -93,19 +94,16 @@ def definitions(settings: Settings) -> Json:
             ("plan", item["plan"], ["approve"]),
         )
     ]
-    names = (
-        "name",
-        "organization",
-        "inventory",
-        "project_url",
-        "project_branch",
-        "project_credential",
-        "image",
-        "drift_schedule",
-    )
     return {
         "templates": templates,
         "workflows": workflows,
         "nodes": nodes,
-        **{name: getattr(settings, f"awx_{name}") for name in names},
+        "name": settings.awx_name,
+        "organization": settings.awx_organization,
+        "inventory": settings.awx_inventory,
+        "project_url": settings.awx_project_url,
+        "project_branch": settings.awx_project_branch,
+        "project_credential": settings.awx_project_credential,
+        "image": settings.awx_image,
+        "drift_schedule": settings.awx_drift_schedule,
     }

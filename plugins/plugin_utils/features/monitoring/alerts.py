@@ -1,38 +1,24 @@
 """Our alert rules, as Prometheus reads them."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-
-from .. import datafile
-from ..model import Json
-from .exporters import EXPORTERS
+from ...core.names import Json
+from .exporters import Alert, Exporter
+from .settings import MonitoringSettings
 
 
-def names() -> list[str]:
-    return [rule["alert"] for rules in datafile.load("alerts").values() for rule in rules]
-
-
-def groups(jobs: dict[str, list[str]], temperature: int, disabled: Iterable[str]) -> list[Json]:
-    """`jobs` names each exporter's scrape jobs."""
-    return [
-        {
-            "name": f"npuops-{EXPORTERS[key].name}",
-            "rules": [
-                _rule(rule, jobs[key], temperature)
-                for rule in datafile.load("alerts")[key]
-                if rule["alert"] not in disabled
-            ],
-        }
-        for key in jobs
-    ]
-
-
-def _rule(rule: Json, jobs: list[str], temperature: int) -> Json:
+def group(exporter: Exporter, jobs: list[str], settings: MonitoringSettings) -> Json:
+    """`jobs` are those that scrape the exporter."""
+    enabled = [alert for alert in exporter.alerts if alert.name not in settings.alerts_disabled]
     return {
-        "alert": rule["alert"],
-        "expr": rule["expr"].replace("LIMIT", str(temperature)).replace("JOBS", f'job=~"{"|".join(jobs)}"'),
-        "for": rule["for"],
-        "labels": {"severity": rule["severity"]},
-        "annotations": {key: rule[key] for key in ("summary", "description")},
+        "name": f"npuops-{exporter.name}",
+        "rules": [_rule(alert, jobs, settings.alert_temperature) for alert in enabled],
+    }
+
+
+def _rule(alert: Alert, jobs: list[str], temperature: int) -> Json:
+    return {
+        "alert": alert.name,
+        "expr": alert.expr.replace("LIMIT", str(temperature)).replace("JOBS", f'job=~"{"|".join(jobs)}"'),
+        "for": alert.duration,
+        "labels": {"severity": alert.severity},
+        "annotations": {"summary": alert.summary, "description": alert.description},
     }

@@ -1,15 +1,15 @@
 """Our Grafana dashboard, and the user's with the tags that ACP rejects taken out."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from .. import datafile
-from ..errors import InputError
-from ..model import Json
-from .exporters import EXPORTERS
+from ...core import datafile
+from ...core.errors import InputError
+from ...core.names import Json
+from ...kube.cluster import Cluster
+from .exporters import Exporter, exporters, running
 
 OURS = "npuops-accelerators.json"
 # A ConfigMap holds 1 MiB.
@@ -18,22 +18,43 @@ SOURCE = {"type": "prometheus", "uid": "${datasource}"}
 GRID_WIDTH, STAT_HEIGHT, CHART_HEIGHT = 24, 4, 8
 
 
-def ours(exporters: list[str]) -> str:
-    shown = [panel for panel in datafile.load("dashboard") if panel.keys() & exporters]
-    stats = [panel for panel in shown if "type" in panel]
-    charts = [panel for panel in shown if "type" not in panel]
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    type: str = "timeseries"
+    unit: str = "none"
+    # It turns red at 1.
+    alarming: bool = False
+
+
+@dataclass(frozen=True)
+class UserDashboards:
+    # By file name.
+    texts: dict[str, str]
+
+
+def files(cluster: Cluster, theirs: UserDashboards | None) -> dict[str, str]:
+    return {OURS: ours(running(cluster) or exporters()), **(theirs.texts if theirs else {})}
+
+
+def ours(sources: list[Exporter]) -> str:
+    titles = {title for exporter in sources for title in exporter.queries}
+    shown = [Panel(**panel) for panel in datafile.load(__file__, "dashboard") if panel["title"] in titles]
+    stats = [panel for panel in shown if panel.type == "stat"]
+    charts = [panel for panel in shown if panel.type != "stat"]
     width, half = GRID_WIDTH // len(stats), GRID_WIDTH // 2
     places = [(index * width, 0, width, STAT_HEIGHT) for index in range(len(stats))]
     places += [(i % 2 * half, STAT_HEIGHT + i // 2 * CHART_HEIGHT, half, CHART_HEIGHT) for i in range(len(charts))]
     panels = [
-        {"id": number, "gridPos": dict(zip("xywh", place, strict=True)), **_panel(panel, exporters)}
+        {"id": number, "gridPos": dict(zip("xywh", place, strict=True)), **_panel(panel, sources)}
         for number, (panel, place) in enumerate(zip(stats + charts, places, strict=True), 1)
     ]
+    counts = "|".join(exporter.count_metric for exporter in exporters())
     instances = {
         "name": "instance",
         "type": "query",
         "datasource": SOURCE,
-        "query": 'label_values({__name__=~"machine_npu_nums|mlu_machine_mlu_nums"}, instance)',
+        "query": f'label_values({{__name__=~"{counts}"}}, instance)',
         "refresh": 2,
         "multi": True,
         "includeAll": True,
@@ -52,34 +73,35 @@ def ours(exporters: list[str]) -> str:
     return json.dumps(dashboard, indent=2) + "\n"
 
 
-def _panel(panel: Json, exporters: list[str]) -> Json:
-    steps = [{"color": "green", "value": None}, *[{"color": "red", "value": 1}] * panel.get("alarming", False)]
+def _panel(panel: Panel, sources: list[Exporter]) -> Json:
+    steps: list[Json] = [{"color": "green", "value": None}]
+    if panel.alarming:
+        steps.append({"color": "red", "value": 1})
     return {
-        "title": panel["title"],
-        "type": panel.get("type", "timeseries"),
+        "title": panel.title,
+        "type": panel.type,
         "datasource": SOURCE,
         "fieldConfig": {
-            "defaults": {"unit": panel.get("unit", "none"), "thresholds": {"mode": "absolute", "steps": steps}},
+            "defaults": {"unit": panel.unit, "thresholds": {"mode": "absolute", "steps": steps}},
             "overrides": [],
         },
         "targets": [
             {
-                "refId": EXPORTERS[key].vendor,
-                "expr": panel[key].replace("HERE", 'instance=~"$instance"'),
-                "legendFormat": EXPORTERS[key].vendor if "type" in panel else "{{instance}}",
+                "refId": exporter.title,
+                "expr": exporter.queries[panel.title].replace("HERE", 'instance=~"$instance"'),
+                "legendFormat": exporter.title if panel.type == "stat" else "{{instance}}",
             }
-            for key in exporters
-            if key in panel
+            for exporter in sources
+            if panel.title in exporter.queries
         ],
     }
 
 
-def read_all(paths: list[str]) -> dict[str, str]:
-    """The user's dashboards, by file name."""
+def read_all(paths: list[str]) -> UserDashboards:
     names = [OURS, *(Path(path).name for path in paths)]
     for name in (name for name in names if names.count(name) > 1):
         raise InputError(f"npu_dashboards: two dashboards are named {name}. Rename one")
-    return {Path(path).name: _read(path) for path in paths}
+    return UserDashboards({Path(path).name: _read(path) for path in paths})
 
 
 def _read(path: str) -> str:

@@ -1,24 +1,23 @@
 """Decides each chip's address, and refuses duplicates and overlaps."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv4Interface, IPv4Network
 
-from ..model import Json, listing
+from ...core.findings import listing
 from .fleet import Member
+from .ledger import Entries
 from .ports import Config, Port
 
-Chip = tuple[str, int]
+type Chip = tuple[str, int]
 
 
-def assign(members: list[Member], ledger: Json, claimed: dict[str, list[str]], unknown: list[str]) -> Json:
+def assign(members: list[Member], ledger: Entries, claimed: dict[str, list[str]], unknown: list[str]) -> Entries:
     """Fill in what each member of the run wants, and return the ledger with that in it.
 
-    The ledger has each host's `machine`, and its `addresses` by device id. `claimed` has the addresses that the
-    inventory lists for the hosts outside the run. The `unknown` hosts could not be read, and never were.
+    `claimed` has the addresses that the inventory lists for the hosts outside the run.
+    The `unknown` hosts could not be read, and never were.
     """
     ledger = _under_current_names(members, ledger)
     given = {
@@ -42,13 +41,17 @@ def assign(members: list[Member], ledger: Json, claimed: dict[str, list[str]], u
         configs = {str(port.device): member.wanted.get(port.device, port.live) for port in member.ports}
         addresses = {device: config.address for device, config in configs.items() if config.address}
         # A chip that is missing today keeps its address for when it is back.
-        earlier = ledger.get(member.host, {}).get("addresses", {})
+        earlier = _recorded(ledger, member.host)
         now = earlier | addresses if member.in_run else addresses | earlier
         ledger[member.host] = {"machine": member.machine, "addresses": now}
     return ledger
 
 
-def _under_current_names(members: list[Member], ledger: Json) -> Json:
+def _recorded(ledger: Entries, host: str) -> dict[str, str]:
+    return ledger[host]["addresses"] if host in ledger else {}
+
+
+def _under_current_names(members: list[Member], ledger: Entries) -> Entries:
     """A host that was renamed keeps its addresses. Clones can share an identity, so only a sole one counts."""
     by_machine = defaultdict(list)
     for member in members:
@@ -61,7 +64,7 @@ def _under_current_names(members: list[Member], ledger: Json) -> Json:
     return result
 
 
-def _keep(member: Member, ledger: Json, given: dict[str, Chip]) -> Iterator[tuple[Port, IPv4Network]]:
+def _keep(member: Member, ledger: Entries, given: dict[str, Chip]) -> Iterator[tuple[Port, IPv4Network]]:
     """Settle the chips whose address is listed or already given, and yield the others with their subnet."""
     wishes, plan = member.wishes, member.plan
     for name, values in (("addresses", wishes.addresses), ("detect_addresses", wishes.detect_addresses)):
@@ -76,7 +79,7 @@ def _keep(member: Member, ledger: Json, given: dict[str, Chip]) -> Iterator[tupl
             _want(member, port, IPv4Interface(text if "/" in text else f"{text}/{wishes.netmask}"))
         elif wishes.subnets:
             subnet = IPv4Network(wishes.subnets[port.device % len(wishes.subnets)])
-            recorded = ledger.get(member.host, {}).get("addresses", {}).get(str(port.device), "")
+            recorded = _recorded(ledger, member.host).get(str(port.device), "")
             me = (member.host, port.device)
             earlier = [text for text in (recorded, port.live.address, port.stored.address) if given.get(text, me) == me]
             if kept := next((text for text in earlier if _is_inside(text, subnet)), ""):
@@ -101,11 +104,11 @@ def _want(member: Member, port: Port, interface: IPv4Interface) -> None:
         found = f"{len(gateways)} of npu_roce_gateways are in {subnet}, the subnet of chip {port.device}"
         member.plan.block("roce-gateway", found, "exactly one", "correct the list")
     # What the inventory leaves open stays, while it still fits the subnet.
-    gateway = gateways[0] if gateways else port.live.gateway * _is_inside(port.live.gateway, subnet)
-    detect = wishes.detect_addresses
-    netdetect = (
-        detect[member.ports.index(port) % len(detect)] if detect else gateway * bool(gateways) or port.live.netdetect
-    )
+    gateway, netdetect = port.live.gateway if _is_inside(port.live.gateway, subnet) else "", port.live.netdetect
+    if gateways:
+        gateway = netdetect = gateways[0]
+    if detect := wishes.detect_addresses:
+        netdetect = detect[member.ports.index(port) % len(detect)]
     member.wanted[port.device] = Config(address, str(subnet.netmask), gateway, netdetect)
 
 

@@ -1,15 +1,31 @@
 """The differences between what a host's chips have and what they want."""
 
-from __future__ import annotations
-
 import re
+from dataclasses import dataclass
 
-from ..model import Json
+from ...core.names import Json
+from ...core.steps import Phase, Step, Tag, harmless
 from .fleet import Member
 from .ports import Config, Port
 
 
-def plan(member: Member, conf: str) -> None:
+@dataclass(frozen=True)
+class SetAddresses(Step):
+    name = "roce"
+    # It evicts nothing, and is refused while a job runs.
+    traits = harmless(Phase.CHANGE, Tag.DRIVER, rights=())
+
+    commands: list[Json]
+    # What /etc/hccn.conf must say, by key.
+    lines: dict[str, str]
+
+
+class Uncordon(Step):
+    name = "release"
+    traits = SetAddresses.traits
+
+
+def plan(member: Member) -> None:
     commands: list[Json] = []
     lines: dict[str, str] = {}
     described = []
@@ -20,15 +36,16 @@ def plan(member: Member, conf: str) -> None:
         commands += own
         lines |= {f"{key}_{port.device}": value for key, value in stale.items()}
         old = port.live.address
+        moves = old not in ("", wanted.address)
         if own or stale:
-            before = f" (was {old})" * (old not in ("", wanted.address)) + " in /etc/hccn.conf" * (not own)
-            described.append(f"chip {port.device} {wanted.interface}{before}")
-        if old not in ("", wanted.address) and re.search(rf"^(ip_r|arp_).*\b{re.escape(old)}\b", conf, re.MULTILINE):
+            before, where = f" (was {old})" if moves else "", "" if own else " in /etc/hccn.conf"
+            described.append(f"chip {port.device} {wanted.interface}{before}{where}")
+        if moves and re.search(rf"^(ip_r|arp_).*\b{re.escape(old)}\b", member.conf, re.MULTILINE):
             member.plan.notes.append(
                 f"your rules in /etc/hccn.conf still name {old}, the old address of chip {port.device}"
             )
     if described:
-        member.plan.add("roce", f"set {', '.join(described)}", commands=commands, lines=lines)
+        member.plan.add(SetAddresses(f"set {', '.join(described)}", commands, lines))
 
 
 def _setters(port: Port, wanted: Config) -> list[list[str]]:

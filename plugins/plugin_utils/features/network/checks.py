@@ -1,10 +1,8 @@
 """Judges links, health, TLS and pings, and names what is bad."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 
-from ..model import Problem, listing
+from ...core.findings import Problem, listing
 from .fleet import Member
 from .ports import Port
 

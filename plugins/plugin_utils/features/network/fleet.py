@@ -1,10 +1,11 @@
 """The hosts of the RoCE network, and what the tasks of one run hand to each other about them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
-from ..model import Json, Plan, Problem
+from ...apply.store import Key
+from ...core.findings import Problem
+from ...core.steps import Plan
+from ...host.facts import Identity
 from .ports import Config, Port
 
 IN_MAINTENANCE = Problem("maintenance", "the Node is in maintenance", "it verified first", "run site.yml")
@@ -34,6 +35,8 @@ class Member:
     # Its address on the management network.
     address: str = ""
     super_pod: bool = False
+    # The text of /etc/hccn.conf.
+    conf: str = ""
     plan: Plan = field(default_factory=Plan)
     wanted: dict[int, Config] = field(default_factory=dict)
     # By device: the host that it pings, and that chip's address. Then the devices that got no answer.
@@ -43,5 +46,12 @@ class Member:
     skipped: bool = False
 
 
-def machine_of(facts: Json) -> str:
-    return "{machine_id}/{system_uuid}".format_map(facts["identity"])
+# For each host.
+MEMBER = Key[Member | None]("roce", None)
+# For each host outside the run that was read.
+OUTSIDER = Key[Member | None]("roce outsider", None)
+HOSTS = Key[tuple[str, ...]]("roce hosts", ())
+
+
+def machine_of(identity: Identity) -> str:
+    return f"{identity.machine_id}/{identity.system_uuid}"

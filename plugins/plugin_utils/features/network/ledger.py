@@ -1,17 +1,25 @@
 """Where the given addresses are remembered, for the hosts that a run does not see."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
+from typing import TypedDict
 
-from .. import local_files
-from ..cluster.client import Kube
-from ..cluster.state import is_ours
-from ..errors import ProvisionError
-from ..model import FORMAT, OURS, Json
+from ...core import local_files, typed
+from ...core.errors import ProvisionError
+from ...core.names import FORMAT, OURS, is_ours
+from ...kube.client import Kube
 
 MAPS, NAME = "/api/v1/namespaces/kube-system/configmaps", "npuops-roce"
+
+
+class Entry(TypedDict):
+    machine: str
+    # By device id.
+    addresses: dict[str, str]
+
+
+# By host.
+type Entries = dict[str, Entry]
 
 
 class Ledger:
@@ -21,19 +29,19 @@ class Ledger:
         self._kube, self._path = kube, Path(path)
         self._map = kube.get(f"{MAPS}/{NAME}") if kube else {}
         where = f"ConfigMap kube-system/{NAME}" if kube else path
-        if self._map and not is_ours(self._map):
+        if self._map and not is_ours(self._map["metadata"].get("labels", {})):
             raise ProvisionError(f"{where} is somebody else's. Rename it.")
         try:
             stored = self._path.read_bytes() if not kube and self._path.exists() else None
             record = json.loads(stored or self._map.get("data", {}).get("ledger.json", "{}"))
             newer = record.get("format", FORMAT) != FORMAT
-        except (OSError, ValueError, AttributeError) as error:
+            self.hosts = {} if newer else typed.parse(record.get("hosts", {}), dict[str, Entry])
+        except (OSError, ValueError, AttributeError, typed.Malformed) as error:
             raise ProvisionError(f"{where} is damaged ({error}). Remove it, and run without --limit.") from error
         if newer:
             raise ProvisionError(f"{where} was written by a newer npuops.provision. Upgrade the collection.")
-        self.hosts: Json = record.get("hosts", {})
 
-    def save(self, hosts: Json) -> bool:
+    def save(self, hosts: Entries) -> bool:
         """In a cluster this fails with a conflict if another run has written since we read."""
         if hosts == self.hosts:
             return False

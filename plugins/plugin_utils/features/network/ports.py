@@ -1,13 +1,12 @@
 """A chip's RoCE port, from what hccn_tool and /etc/hccn.conf say of it."""
 
-from __future__ import annotations
-
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from ipaddress import IPv4Interface
 
-from ...module_utils.ascend.roce import UNSET
-from ..model import Json
+from ....module_utils.ascend.roce import UNSET
+from ...core import typed
+from ...core.names import Json
 
 CHIPS = ("910", "910b", "a3")
 ADDRESS = r"\s*:\s*(\d{1,3}(?:\.\d{1,3}){3})"
@@ -44,11 +43,23 @@ class Port:
     super_pod: str = ""
 
 
-def read(facts: Json) -> list[Port]:
-    conf = dict(re.findall(r"^[ \t]*(\w+)[ \t]*=[ \t]*(\S*)", facts["conf"], re.MULTILINE))
-    return sorted(
-        (_port(int(device), said, conf) for device, said in facts["ports"].items()), key=lambda port: port.device
-    )
+@dataclass(frozen=True)
+class PortFacts:
+    """What a node says; nothing if it has no ports, or no driver."""
+
+    # By device and query: what the tool printed.
+    ports: dict[str, dict[str, str]] = field(default_factory=dict)
+    conf: str = ""
+    conf_is_link: bool = False
+
+    @classmethod
+    def of(cls, raw: Json) -> PortFacts:
+        return typed.parse(raw, cls)
+
+
+def read(facts: PortFacts) -> list[Port]:
+    conf = dict(re.findall(r"^[ \t]*(\w+)[ \t]*=[ \t]*(\S*)", facts.conf, re.MULTILINE))
+    return [_port(int(device), facts.ports[device], conf) for device in sorted(facts.ports, key=int)]
 
 
 def _port(device: int, said: dict[str, str], conf: dict[str, str]) -> Port:

@@ -1,11 +1,9 @@
 """HCCL's rank table, in the format that Huawei's Ascend Operator writes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from itertools import count
 
-from ..model import Json
+from ...core.names import Json
 from .fleet import Member
 
 
@@ -13,7 +11,7 @@ def build(members: list[Member]) -> Json:
     """Ranks follow the members' order. Super pods need version 1.2, and their ranks in one run each."""
     super_pods: dict[str, list[Member]] = defaultdict(list)
     for member in members:
-        super_pods[member.ports[0].super_pod * member.super_pod].append(member)
+        super_pods[member.ports[0].super_pod if member.super_pod else ""].append(member)
     extended = "" not in super_pods
     ranks = count()
     servers = [

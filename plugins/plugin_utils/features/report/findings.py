@@ -1,109 +1,136 @@
 """Turns the plan that site.yml would follow into the report's data."""
 
-from __future__ import annotations
+import time
+from collections.abc import Sequence
+from dataclasses import replace
 
-import shlex
-from collections import Counter
-from functools import cache
+from ...apply.session import Session
+from ...apply.store import CLUSTER
+from ...core import versions
+from ...core.errors import ProvisionError
+from ...core.findings import Problem, listing
+from ...core.steps import Phase, Plan, Tag
+from ...host import health, proof
+from ...host.driver_status import DriverState
+from ...host.node_plan import Progress
+from ...host.observation import Observation
+from ...host.vendor import Vendor
+from ...kube.nodes import CHIP_LABEL, Node
+from ...kube.pods import Pod, read_pods_by_node
+from ...planner.fleet import CLUSTER_BLOCKED
+from ...steps.reboot import Reboot, must_reboot
+from ...steps.verify import Verify
+from .remedies import explained
+from .rows import ChipRow, ClusterRow, NodeRow, Report
+from .settings import ReportSettings
 
-from .. import datafile, driver_status, proof, versions
-from ..cluster.state import Cluster, Node
-from ..flavors.placement import Usage
-from ..model import Json, Plan, Problem, listing
-from ..observation import Observation
-from ..plan import cluster as cluster_side
-from ..plan import labels, reboot
-from ..plan.fleet import CLUSTER_BLOCKED
-from ..run_store import FleetRun, NodeRun
-
-FORMAT = 1
-# Worst first.
-STATUSES = ("unreachable", "failing", "drift", "ready", "skipped", "no card")
 DRIFT = {"drift", "driver-version", "runtime-version", "firmware-version", "reboot-pending", "no-driver"}
-NO_CARD: Json = {
-    **dict.fromkeys(("product", "driver", "wanted_driver", "firmware", "runtime", "kernel", "resource"), ""),
-    **dict.fromkeys(("chip_count", "allocatable", "in_use")),
-    "reboot_pending": False,
-    "chips": [],
-}
+UNPROVEN = "no pod has used the cards since this boot or version; verify.yml would"
 
 
-def node_row(progress: NodeRun, seen: Observation | None, node: Node | None, usage: Usage) -> Json:
-    problems = [item for item in progress.plan.problems if item != CLUSTER_BLOCKED]
-    notes, cards = list(progress.plan.notes), NO_CARD
-    if seen and seen.hardware:
-        cards = _cards(seen, node, usage, _wanted_driver(progress, seen))
-        if not progress.plan.skipped:
-            problems += _judge(seen, node, cards["wanted_driver"])
-            # A missing driver or a pending reboot already says that there is work to do.
-            problems += [] if DRIFT & {item.code for item in problems} else _drift(progress.plan)
-            notes += ["no pod has used the cards since this boot or version; verify.yml would"] * (
-                "verify" in progress.plan.steps and not problems
-            )
+def gather(session: Session) -> Report:
+    fleet, cluster = session.fleet, session.store.get(CLUSTER)
+    problems = list(fleet.plan.problems)
+    try:
+        pods = read_pods_by_node(session.cluster.kube, cluster.nodes) if cluster.nodes else {}
+    except ProvisionError as error:
+        pods, problems = {}, problems + error.problems
+    rows, serving = [], set()
+    for progress in map(session.progress, fleet.hosts):
+        row = node_row(progress, session.observation(progress.host), pods.get(progress.node_name, []))
+        rows.append(row)
+        if row.driver and row.node:
+            serving.add(progress.vendor)
+    problems += _drift(fleet.plan)
+    for vendor in session.vendors:
+        if vendor.name in serving:
+            problems += vendor.health(session.cluster, cluster, fleet.choices)
+    notes = [note for note in fleet.plan.notes if not note.startswith("order:")]
+    known = {row.node for row in rows}
+    if others := [
+        name for name, node in cluster.nodes.items() if name not in known and _has_card(node, session.vendors)
+    ]:
+        notes.append(f"Nodes with cards that no host of this run matched: {listing(others, 20)}")
+    cluster_row = ClusterRow(fleet.settings.operator_delivery if fleet.settings else "", explained(problems), notes)
+    return Report.of(rows, cluster_row, time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()))
+
+
+def _has_card(node: Node, vendors: Sequence[Vendor]) -> bool:
+    prefixes = tuple(vendor.resource_prefix for vendor in vendors)
+    offers = any(node.count(key) for key in node.allocatable if key.startswith(prefixes))
+    return offers or CHIP_LABEL in node.labels or any(vendor.attracts_pods(node) for vendor in vendors)
+
+
+def node_row(progress: Progress, seen: Observation | None, pods: list[Pod]) -> NodeRow:
+    plan, node = progress.plan, progress.node
+    row = NodeRow(progress.host, progress.node_name, cordoned=bool(node and node.cordoned))
+    problems, notes = [item for item in plan.problems if item != CLUSTER_BLOCKED], list(plan.notes)
+    if seen:
+        row = _with_cards(row, progress, seen, pods)
+    if seen and not plan.skipped:
+        problems += _judge(seen, node, row.wanted_driver)
+        # A missing driver or a pending reboot already says that there is work to do.
+        if DRIFT.isdisjoint(item.code for item in problems):
+            problems += _drift(plan)
+        if plan.has(Verify) and not problems:
+            notes.append(UNPROVEN)
     codes = {item.code for item in problems}
-    applies = (
-        "unreachable" in codes,
-        codes - DRIFT,
-        codes,
-        progress.has_card and not progress.plan.skipped,
-        progress.plan.skipped,
-        True,
-    )
-    return {
-        "host": progress.host,
-        "node": progress.node,
-        "status": next(status for status, holds in zip(STATUSES, applies, strict=True) if holds),
-        **cards,
-        "cordoned": bool(node and node.cordoned),
-        "problems": [_with_remedy(item, progress.host, progress.node) for item in dict.fromkeys(problems)],
-        "notes": notes,
+    statuses = {
+        "unreachable": "unreachable" in codes,
+        "failing": codes - DRIFT,
+        "drift": codes,
+        "skipped": plan.skipped,
+        "ready": seen,
     }
+    status = next((status for status, holds in statuses.items() if holds), "no card")
+    return replace(row, status=status, problems=explained(problems, row.host, row.node), notes=notes)
 
 
-def _wanted_driver(progress: NodeRun, seen: Observation) -> str:
+def _with_cards(row: NodeRow, progress: Progress, seen: Observation, pods: list[Pod]) -> NodeRow:
+    status, node, resource = seen.driver, progress.node, next(iter(seen.allocatable))
+    chips = [ChipRow(f"NPU {chip.npu_id} chip {chip.chip_id}", chip.health) for chip in status.chips]
+    absent = ChipRow("not listed", "Missing" if status.state is DriverState.WORKING else "Unknown")
     asked = seen.settings.driver_version
-    release = seen.catalog.find(seen.cards.chip, seen.facts["arch"], asked) if asked else None
-    return release.version if release else asked or progress.plan.version
+    release = seen.catalog.find(seen.cards.chip, seen.facts.arch, asked) if asked else None
+    requested = int(sum(pod.requests.get(resource, 0) for pod in pods))
+    return replace(
+        row,
+        product=seen.cards.product,
+        driver=status.running or status.installed,
+        wanted_driver=release.version if release else asked or progress.plan.version,
+        firmware=status.firmware,
+        runtime=seen.facts.runtime_version,
+        kernel=seen.facts.kernel.running,
+        resource=resource,
+        chip_count=seen.cards.chip_count,
+        allocatable=node.count(resource) if node else None,
+        in_use=requested if node else sum(chip.busy for chip in status.chips),
+        reboot_pending=must_reboot(seen) or _only_reboots(progress.plan),
+        chips=chips + [absent] * (seen.cards.chip_count - len(chips)),
+    )
 
 
-def _cards(seen: Observation, node: Node | None, usage: Usage, wanted: str) -> Json:
-    status, resource = seen.driver, next(iter(seen.allocatable))
-    chips = [
-        {"name": "NPU {npu_id} chip {chip_id}".format_map(chip), "health": chip["health"]} for chip in status.chips
-    ]
-    absent = {"name": "not listed", "health": "Missing" if status.state == "working" else "Unknown"}
-    return {
-        "product": seen.cards.product,
-        "driver": status.running or status.installed,
-        "wanted_driver": wanted,
-        "firmware": status.firmware,
-        "runtime": seen.facts["runtime_version"],
-        "kernel": seen.facts["kernel"]["running"],
-        "resource": resource,
-        "chip_count": seen.cards.chip_count,
-        "allocatable": node.count(resource) if node else None,
-        "in_use": int(usage.amounts[resource]) if node else len(status.busy_chips),
-        "reboot_pending": bool(reboot.must_reboot(seen, node)),
-        "chips": chips + [absent] * (seen.cards.chip_count - len(chips)),
-    }
+def _only_reboots(plan: Plan) -> bool:
+    """No install asks for this reboot, so somebody else does, such as an operator."""
+    return plan.has(Reboot) and not any(step.traits.tag is Tag.DRIVER for step in plan.steps)
 
 
 def _judge(seen: Observation, node: Node | None, wanted: str) -> list[Problem]:
     """What verifying would find, short of a pod."""
-    status, runtime, asked = seen.driver, seen.facts["runtime_version"], seen.settings.runtime_version
-    problems = driver_status.problems(status, seen.cards, wanted)
-    if status.state == "working":
-        problems += driver_status.firmware_problems(status)
+    runtime, asked = seen.facts.runtime_version, seen.settings.of(ReportSettings).runtime_version
+    problems, working = health.problems(seen, wanted), seen.driver.state is DriverState.WORKING
+    if working:
+        problems += health.firmware_problems(seen.driver)
     if runtime and asked and not versions.same(runtime, asked):
         problems.append(Problem("runtime-version", f"runtime {runtime} is installed", asked, "run upgrade.yml"))
     if not node:
         return problems
     if not node.ready:
         problems.append(Problem("kubelet", "the Node is not Ready", "it Ready", "check the kubelet and its engine"))
-    if claim := node.record("maintenance"):
-        found = f"the Node is in maintenance: {claim.get('failure') or 'it has not finished'}"
+    if node.claim:
+        found = f"the Node is in maintenance: {node.claim.failure or 'it has not finished'}"
         problems.append(Problem("maintenance", found, "it verified and back in service", "mend that, and run site.yml"))
-    elif status.state == "working" and node.record("proof") and (wrong := proof.offers_wrongly(seen, node)):
+    elif working and node.proof and (wrong := proof.offers_wrongly(seen, node)):
         needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
         problems.append(
             Problem("allocatable", f"{', '.join(wrong)} allocatable", needed, "read the device plugin's log")
@@ -112,52 +139,7 @@ def _judge(seen: Observation, node: Node | None, wanted: str) -> list[Problem]:
 
 
 def _drift(plan: Plan) -> list[Problem]:
-    steps = [step.summary for name, step in plan.steps.items() if name not in ("verify", "confirm")]
+    """Steps that only check, or that tidy up after the nodes, are none."""
+    changing = [step for step in plan.steps if step.traits.phase not in (Phase.VERIFY, Phase.AFTER_NODES)]
+    steps = [step.summary for step in changing if step.name != "confirm"]
     return [Problem("drift", f"site.yml would {'; '.join(steps)}", "nothing to do", "run site.yml")] if steps else []
-
-
-def cluster_row(fleet: FleetRun, cluster: Cluster, rows: list[Json], working: bool) -> Json:
-    """`working` says that some Ascend node should be running the cluster's components."""
-    problems = fleet.plan.problems + _drift(fleet.plan)
-    if fleet.choices and cluster.namespaces and working:
-        problems += cluster_side.health(fleet.choices, cluster, has_cards=True)
-    known = {row["node"] for row in rows}
-    others = [name for name, node in cluster.nodes.items() if labels.has_card(node) and name not in known]
-    notes = [f"Nodes with cards that no host of this run matched: {listing(others, 20)}"] * bool(others)
-    return {
-        "delivery": fleet.choices.settings.operator_delivery if fleet.choices else "",
-        "problems": [_with_remedy(item, "all", "") for item in dict.fromkeys(problems)],
-        "notes": [note for note in fleet.plan.notes if not note.startswith("order:")] + notes,
-    }
-
-
-def whole(rows: list[Json], cluster: Json, time: str) -> Json:
-    statuses = Counter(row["status"] for row in rows)
-    whole_cards = [row for row in rows if row["allocatable"] is not None and "." not in row["resource"].split("/")[1]]
-    return {
-        "format": FORMAT,
-        "time": time,
-        "ok": not cluster["problems"] and not any(row["problems"] for row in rows),
-        "totals": {
-            "hosts": {status: statuses[status] for status in STATUSES},
-            "chips": sum(len(row["chips"]) for row in rows),
-            "healthy_chips": sum(chip["health"] in driver_status.USABLE for row in rows for chip in row["chips"]),
-            # Shares and slices are in other units, so only whole cards are added up.
-            "allocatable": sum(row["allocatable"] for row in whole_cards),
-            "in_use": sum(row["in_use"] for row in whole_cards),
-            "pending_reboots": sum(row["reboot_pending"] for row in rows),
-        },
-        "cluster": cluster,
-        "nodes": sorted(rows, key=lambda row: STATUSES.index(row["status"])),
-    }
-
-
-@cache
-def _remedies() -> dict[str, Json]:
-    return {code: entry for entry in datafile.load("remedies") for code in entry["codes"]}
-
-
-def _with_remedy(problem: Problem, host: str, node: str) -> Json:
-    remedy = _remedies().get(problem.code, _remedies()["other"])
-    command = remedy["command"].format(host=shlex.quote(host), node=shlex.quote(node or host))
-    return {**vars(problem), "cause": remedy["cause"], "command": command.removesuffix(" --limit all")}

@@ -1,6 +1,4 @@
-"""The report as HTML, JSON and CSV. In each, text from a node stays text."""
-
-from __future__ import annotations
+"""The report as HTML, JSON, CSV and plain text. In each, text from a node stays text."""
 
 import base64
 import csv
@@ -8,37 +6,38 @@ import hashlib
 import io
 import json
 from collections import Counter
+from dataclasses import asdict, fields
 from pathlib import Path
 
-import jinja2
+lazy import jinja2
 
-from ..model import Json
-from .findings import NO_CARD
+from ...apply import summary
+from .rows import Finding, NodeRow, Report
 
 PAGE = Path(__file__).with_name("page")
-COLUMNS = ("host", "node", "status", *NO_CARD, "cordoned", "problems", "notes")
+COLUMNS = tuple(item.name for item in fields(NodeRow))
+COLUMNS_SHOWN = ("host", "node", "status", "driver", "wanted_driver", "detail")
+ROWS_SHOWN = 50
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def files(report: Json) -> dict[str, bytes]:
+def files(report: Report) -> dict[str, bytes]:
     return {
         "report.html": as_html(report).encode(errors="replace"),
-        "report.json": json.dumps(report, indent=1).encode() + b"\n",
+        "report.json": json.dumps(asdict(report), indent=1).encode() + b"\n",
         # Excel takes a file without the mark for a local code page.
         "report.csv": as_csv(report).encode("utf-8-sig", errors="replace"),
     }
 
 
-def as_html(report: Json) -> str:
+def as_html(report: Report) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     page, style, script = ((PAGE / f"report.{kind}").read_text("utf-8") for kind in ("html.j2", "css", "js"))
     releases = Counter(
-        (row["product"], row["driver"], row["wanted_driver"], row["firmware"], row["runtime"])
-        for row in report["nodes"]
-        if row["product"]
+        (row.product, row.driver, row.wanted_driver, row.firmware, row.runtime) for row in report.nodes if row.product
     )
     return environment.from_string(page).render(
-        report,
+        asdict(report),
         releases=releases.most_common(),
         style=style,
         script=script,
@@ -46,25 +45,33 @@ def as_html(report: Json) -> str:
     )
 
 
-def as_csv(report: Json) -> str:
+def as_csv(report: Report) -> str:
     """A row for each host, and one for the cluster if there is something to say of it."""
-    text, cluster = io.StringIO(), report["cluster"]
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    extra = [{"host": "(cluster)", **cluster}] * bool(cluster["problems"] or cluster["notes"])
-    for row in report["nodes"] + extra:
-        lists = {
-            "chips": " ".join(chip["health"] for chip in row.get("chips", [])),
-            "problems": "\n".join(
-                "[{code}] Found: {found}. Needed: {needed}. Fix: {fix}. Cause: {cause}. Command: {command}".format_map(
-                    item
-                )
-                for item in row["problems"]
-            ),
-            "notes": "\n".join(row["notes"]),
-        }
-        writer.writerow(_cell((row | lists).get(name)) for name in COLUMNS)
+    lines = [
+        vars(row) | {"chips": " ".join(chip.health for chip in row.chips)} | _texts(row.problems, row.notes)
+        for row in report.nodes
+    ]
+    if report.cluster.problems or report.cluster.notes:
+        lines.append({"host": "(cluster)"} | _texts(report.cluster.problems, report.cluster.notes))
+    text = io.StringIO()
+    csv.writer(text).writerows([COLUMNS, *([_cell(line.get(name)) for name in COLUMNS] for line in lines)])
     return text.getvalue()
+
+
+def _texts(problems: list[Finding], notes: list[str]) -> dict[str, str]:
+    pattern = "[{code}] Found: {found}. Needed: {needed}. Fix: {fix}. Cause: {cause}. Command: {command}"
+    return {"problems": "\n".join(pattern.format_map(vars(item)) for item in problems), "notes": "\n".join(notes)}
+
+
+def as_text(report: Report, folder: str) -> str:
+    """For the terminal: only what is wrong, and the totals."""
+    rows = [
+        vars(row) | {"detail": ", ".join(item.code for item in row.problems)} for row in report.troubled[:ROWS_SHOWN]
+    ]
+    lines = [summary.table(rows, COLUMNS_SHOWN)] if rows else []
+    lines += [f"cluster: {item.found}" for item in report.cluster.problems]
+    counts = ", ".join(f"{count} {status}" for status, count in report.totals.hosts.items() if count)
+    return "\n".join([*lines, f"{counts}. See {folder}/report.html"])
 
 
 def _cell(value: object) -> str:

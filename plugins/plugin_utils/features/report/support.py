@@ -1,7 +1,5 @@
 """Packs a node's logs for the vendor's support, within a size and without secrets."""
 
-from __future__ import annotations
-
 import io
 import re
 import tarfile

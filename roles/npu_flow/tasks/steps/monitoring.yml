@@ -12,9 +12,3 @@
     context: "{{ __npu_flow_step.arguments.context | default(omit, true) }}"
   loop: [write, remove]
   when: __npu_flow_step.arguments[item] | length > 0
-  delegate_to: localhost
-  become: false
-  vars:
-    ansible_become: false
-    ansible_connection: local
-    ansible_python_interpreter: "{{ ansible_playbook_python }}"

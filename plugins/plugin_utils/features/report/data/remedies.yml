@@ -1,9 +1,10 @@
 ---
 # For the report: each kind of problem's likely cause, and the command to run.
+# A vendor's data/remedies.yml has its own. With `like`, an entry there takes the remedy of a code here.
 - codes: [unreachable, facts]
   cause: The host is down, or its address, user, key or sudo rights differ from the inventory
   command: ansible {host} --become -m ansible.builtin.ping
-- codes: [no-driver, no-policy, not-installed]
+- codes: [no-driver]
   cause: Provisioning has not run here, or did not finish
   command: ansible-playbook site.yml --limit {host}
 - codes: [not-loaded]
@@ -24,21 +25,15 @@
 - codes: [chip-health]
   cause: A hardware fault in the chip, its memory or its cooling
   command: ansible-playbook report.yml --limit {host} -e npu_support_bundles=true
-- codes: [chip-count, cnmon]
+- codes: [chip-count]
   cause: A card did not start, or has dropped off the bus
-  command: ansible {host} --become -a dmesg
-- codes: [npu-smi]
-  cause: A process holds the cards, or the devices did not start
   command: ansible {host} --become -a dmesg
 - codes: [kubelet]
   cause: The kubelet or its container engine has stopped
   command: ansible {host} --become -a 'systemctl restart kubelet'
-- codes: [allocatable, no-npu-nodes]
+- codes: [allocatable]
   cause: The device plugin does not run on the Node, or withholds a chip that it takes for unhealthy
   command: kubectl get pods --all-namespaces --field-selector spec.nodeName={node}
-- codes: [policy-not-ready, no-servicemonitor]
-  cause: A component of the operator does not start
-  command: kubectl describe npuclusterpolicy cluster
 - codes: [not-running]
   cause: A component's pods cannot start, or have no Node to run on
   command: kubectl get daemonsets,deployments --all-namespaces

@@ -1,0 +1,64 @@
+"""Monitoring's part in a run."""
+
+from pathlib import Path
+
+from ...config.settings import FleetSettings
+from ...core import local_files
+from ...core.steps import Phase, Plan, Tag
+from ...host.extension import ClusterLink, ClusterWork, Extension
+from ...host.fleet import Fleet, FleetPlan
+from ...kube.cluster import Cluster
+from ...steps.objects import RemoveObjects
+from . import dashboards
+from .dashboards import UserDashboards
+from .exporters import exporters
+from .plan import plan
+from .read import MonitoringState, read, state_of
+from .settings import ExporterSwitches, MonitoringSettings
+
+
+class RemoveMonitoring(RemoveObjects):
+    name = "remove_monitoring"
+
+
+class Monitoring(Extension):
+    sections = (MonitoringSettings, ExporterSwitches)
+    api_groups = (r"monitoring\.coreos",)
+
+    def read_controller(self, settings: FleetSettings, secrets_given: frozenset[str]) -> UserDashboards:
+        return dashboards.read_all(settings.of(MonitoringSettings).dashboards)
+
+    def read_cluster(self, link: ClusterLink, cluster: Cluster) -> MonitoringState:
+        return read(link.kube, cluster, may_be_acp=link.settings.operator_delivery == "olm")
+
+    def plan_cluster(self, fleet: Fleet, result: FleetPlan) -> None:
+        if Tag.MONITORING in fleet.run.tags and fleet.hosts:
+            settings = fleet.settings.of(MonitoringSettings)
+            result.cluster.merge(plan(settings, fleet.cluster, fleet.run, _exporters_change(fleet, result)))
+
+    def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
+        definitions = [item.definition() for item in state_of(fleet.cluster).ours()]
+        return Plan([RemoveMonitoring("remove our monitoring objects", definitions)] if definitions else [])
+
+    def finish(self, work: ClusterWork) -> None:
+        """Write the dashboards as files, for a Grafana that has no sidecar."""
+        folder = work.link.settings.of(MonitoringSettings).dashboard_dir
+        if not folder or Tag.MONITORING not in work.run.tags or work.run.uninstalling or work.plan.problems:
+            return
+        # The exporters that this run started show only now.
+        cluster = Cluster(workloads=work.link.workloads())
+        for name, text in dashboards.files(cluster, work.run.controller.get(UserDashboards)).items():
+            if local_files.update(Path(folder, name), text):
+                work.waiter.say(f"wrote {folder}/{name}")
+                work.changed = True
+
+
+def _exporters_change(fleet: Fleet, result: FleetPlan) -> bool:
+    """An operator makes its DaemonSets only once a node is ready for them, so the nodes' steps count too."""
+    tags = {step.traits.tag for item in (result.cluster, *result.nodes.values()) for step in item.during(*Phase)}
+    wanted = fleet.settings.of(ExporterSwitches).wanted_exporters
+    return any(
+        (exporter.name in wanted) != bool(fleet.cluster.running(exporter.component))
+        for exporter in exporters()
+        if fleet.of_vendor(exporter.vendor) and tags.intersection(exporter.tags)
+    )

@@ -1,0 +1,12 @@
+---
+# For the report, as in features/report/data/remedies.yml.
+- codes: [npu-smi]
+  cause: A process holds the cards, or the devices did not start
+  command: ansible {host} --become -a dmesg
+- codes: [policy-not-ready, no-servicemonitor]
+  cause: A component of the operator does not start
+  command: kubectl describe npuclusterpolicy cluster
+- codes: [no-policy, not-installed]
+  like: no-driver
+- codes: [no-npu-nodes]
+  like: allocatable

@@ -1,0 +1,4 @@
+---
+# For the report, as in features/report/data/remedies.yml.
+- codes: [cnmon]
+  like: chip-count
