@@ -3,39 +3,24 @@
 
 DOCUMENTATION = r"""
 module: npu_flavors
-short_description: Size the flavors, and validate them with pods
+short_description: "Private: size and validate the flavors, or explain a Pending pod"
 description:
-  - Reads the C(npu_flavors) variables and the cluster, and runs a pod for each flavor that is new or changed.
-  - The C(npuops.provision.npu_flavors) role then publishes what it returns.
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
+  - The C(npuops.provision.npu_flavors) role runs it.
+options:
+  do:
+    description:
+      - V(publish) runs a pod for each flavor that is new or changed, and returns the objects to write and to withdraw.
+      - V(explain) looks at the pod, Deployment or flavor that C(npu_explain) names, and changes nothing.
+    type: str
+    choices: [publish, explain]
+    required: true
+extends_documentation_fragment: npuops.provision.private
 author:
   - The npuops.provision contributors (!UNKNOWN)
 """
 
 EXAMPLES = r"""
-- name: Plan the flavors
+- name: Size and validate the flavors
   npuops.provision.npu_flavors:
-  register: planned
-"""
-
-RETURN = r"""
-write:
-  description: The objects to create or replace.
-  returned: success
-  type: list
-withdraw:
-  description: The objects to delete.
-  returned: success
-  type: list
-summary:
-  description: C(flavors), C(checklist) and C(problems).
-  returned: success
-  type: dict
-failures:
-  description: The problems, as text.
-  returned: success
-  type: list
+    do: publish
 """

@@ -6,11 +6,21 @@ import urllib.request
 import pytest
 
 from plugins.module_utils.base import transport
-from plugins.plugin_utils import awx, datafile, inputs
-from plugins.plugin_utils.bundle import contents, fetching, manifest, use
-from plugins.plugin_utils.errors import InputError, ProvisionError
-from plugins.plugin_utils.plan import tags
-from plugins.plugin_utils.plan.context import EVERYTHING
+from plugins.plugin_utils.adapter.extensions import SECTIONS
+from plugins.plugin_utils.config import inputs
+from plugins.plugin_utils.config.run import EVERYTHING, Run
+from plugins.plugin_utils.core import datafile
+from plugins.plugin_utils.core.errors import InputError, ProvisionError
+from plugins.plugin_utils.features.awx import definitions as awx
+from plugins.plugin_utils.features.bundle import contents, fetching, manifest, use
+from plugins.plugin_utils.planner import tags
+from plugins.plugin_utils.vendors.ascend.releases import AscendCatalog
+from plugins.plugin_utils.vendors.ascend.settings import AscendFleetSettings
+from plugins.plugin_utils.vendors.cambricon.settings import CambriconSettings
+from tests.unit.builders import settings_of
+
+SECRETS = frozenset(name for section in SECTIONS for name in section.SECRETS)
+MLU_PACKAGE = "cambricon-mlu-driver-ubuntu20.04-dkms_5.10.29_arm64.deb"
 
 # Format 1, as download.yml writes it. Every later release must open it.
 FORMAT_1 = {
@@ -40,20 +50,46 @@ def bundle(tmp_path):
     return tmp_path
 
 
+def no_address(host):
+    return ""
+
+
 def test_a_bundle_replaces_the_inventorys_releases_and_charts(bundle):
-    settings, catalog = use.applied(
-        inputs.parse({"npu_bundle": str(bundle), "npu_mindcluster_package": "/gone.zip"}), ""
-    )
-    assert (settings.packages_source, settings.fleet.mindcluster_package) == ("controller", f"{bundle}/charts/z.zip")
+    settings = use.applied(settings_of(npu_bundle=str(bundle), npu_mindcluster_package="/gone.zip"), no_address)
+    fleet, catalog = settings.of(AscendFleetSettings), AscendCatalog.of(settings)
+    assert (settings.packages_source, fleet.mindcluster_package) == ("controller", f"{bundle}/charts/z.zip")
+    assert fleet.mindcluster_sha256 == hashlib.sha256(b"chart").hexdigest()
     assert catalog.select("910b", "aarch64").version == "25.2.0"
     with pytest.raises(InputError, match=r"add it with download\.yml"):
         catalog.select("910b", "aarch64", "25.5.0")
-    assert manifest.damage(str(bundle), manifest.load(str(bundle))) == []
+
+
+def test_a_manifest_is_written_as_it_was_read(bundle):
+    assert json.loads(manifest.load(str(bundle)).text()) == FORMAT_1
+
+
+def test_a_check_names_the_damage_and_knows_each_file(bundle):
+    problems, probes = use.check(str(bundle))
+    assert (problems, probes[f"{bundle}/packages/d.zip"].sha256) == ([], hashlib.sha256(b"driver").hexdigest())
+    (bundle / "packages/d.zip").write_text("drive")
+    assert [problem.found for problem in use.check(str(bundle))[0]] == [f"{bundle}/packages/d.zip has 5 of its 6 bytes"]
+
+
+def test_mlu_packages_come_back_from_a_bundle_without_their_url(bundle):
+    given = [{"url": f"https://files.test/{MLU_PACKAGE}", "sha256": "a" * 64}]
+    shares = contents.by_manifest_key(settings_of(npu_download_chips="MLU370", npu_mlu_packages=given))
+    assert shares["releases"].packages == []
+    (bundle / "manifest.json").write_text(json.dumps(FORMAT_1 | {"mlu_packages": shares["mlu_packages"].record}))
+    [held] = use.applied(settings_of(npu_bundle=str(bundle)), no_address).of(CambriconSettings).mlu_packages
+    assert (held.package, held.version, held.arch, held.url) == (MLU_PACKAGE, "5.10.29", "aarch64", "")
 
 
 def test_the_mirror_is_reached_without_the_proxy(bundle):
-    settings, _ = use.applied(inputs.parse({"npu_bundle": str(bundle)}), "fd00::1")
+    given = settings_of(npu_bundle=str(bundle), npu_mirror_host="m")
+    settings = use.applied(given, {"m": "fd00::1"}.get)
     assert (settings.packages_source, settings.no_proxy) == ("http://[fd00::1]:8780", ["fd00::1"])
+    with pytest.raises(InputError, match="m is not in the inventory"):
+        use.applied(given, no_address)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +97,7 @@ def test_the_mirror_is_reached_without_the_proxy(bundle):
     [
         (json.dumps(FORMAT_1)[:99], "truncated or altered"),
         (json.dumps(FORMAT_1 | {"format": 2}), "newer"),
-        (json.dumps(FORMAT_1 | {"files": {"../x": {}}}), "outside"),
+        (json.dumps(FORMAT_1 | {"files": FORMAT_1["files"] | {"../x": {"sha256": "0", "size": 1}}}), "outside"),
         (json.dumps(FORMAT_1 | {"charts": {"nfd_chart": "/etc/x"}}), "outside"),
         (json.dumps(FORMAT_1 | {"charts": {"kubeconfig": "charts/z.zip"}}), "altered"),
         (json.dumps(FORMAT_1 | {"files": {"charts/z.zip": {}}}), "altered"),
@@ -85,12 +121,19 @@ def test_a_wrong_file_is_never_kept_and_a_stale_part_is_dropped(tmp_path):
     assert target.read_text() == "new"
 
 
+def test_a_package_may_be_larger_than_a_manifest(tmp_path):
+    content = bytes(manifest.MAX_BYTES + 1)
+    (tmp_path / "source").write_bytes(content)
+    fetching.fetch(str(tmp_path / "source"), tmp_path / "target.zip", hashlib.sha256(content).hexdigest())
+    assert (tmp_path / "target.zip").stat().st_size == len(content)
+
+
 def test_the_contents_follow_the_chips_architectures_and_versions():
     asked = {"npu_download_chips": [910, "310P"], "npu_download_versions": "25.5.0,25.2.0"}
-    kinds = [(item.kind, item.chip) for item in contents.releases(inputs.parse(asked))]
+    kinds = [(item.kind, item.chip) for item in contents.by_manifest_key(settings_of(**asked))["releases"].packages]
     assert [kinds.count(kind) for kind in (("driver", "910"), ("driver", "310p"), ("runtime", ""))] == [4, 4, 2]
     with pytest.raises(InputError, match="npu_mlu_packages"):
-        contents.mlu_releases(inputs.parse({"npu_download_chips": "mlu370"}))
+        contents.by_manifest_key(settings_of(npu_download_chips="mlu370"))
 
 
 def test_a_proxys_login_comes_from_netrc_and_the_environment_is_put_back(tmp_path, monkeypatch):
@@ -108,20 +151,20 @@ def test_a_proxys_login_comes_from_netrc_and_the_environment_is_put_back(tmp_pat
 def test_a_file_without_a_certificate_is_named(tmp_path):
     (tmp_path / "ca.cer").write_bytes(b"\x30\x82\xff")
     with pytest.raises(InputError, match=r"npu_ca_file: .*ca\.cer gives no PEM"):
-        inputs.parse({"npu_ca_file": str(tmp_path / "ca.cer")})
+        settings_of(npu_ca_file=str(tmp_path / "ca.cer"))
 
 
 @pytest.mark.parametrize("name", sorted(inputs.specs()))
 def test_any_variable_makes_a_question_whose_answers_we_accept(name):
-    question = awx.question(name)
+    question = awx.question(name, SECRETS)
     assert "default" not in question
-    assert (question["type"] == "password") is (name in inputs.SECRETS)
+    assert (question["type"] == "password") is (name in SECRETS)
     for choice in question.get("choices", []):
-        assert inputs.parse_one(name, choice) in (choice, choice == "true")
+        assert settings_of(**{name: choice}).fill(f"{{{name[4:]}}}") in (choice, str(choice == "true"))
 
 
 def test_each_template_names_a_playbook_and_variables_that_exist():
-    for template in datafile.load("awx")["templates"].values():
+    for template in datafile.load(awx.__file__, "awx")["templates"].values():
         assert (inputs.ROLES.parent / template["playbook"]).is_file()
         assert set(template["survey"]) <= inputs.specs().keys()
 
@@ -134,8 +177,8 @@ def test_each_template_names_a_playbook_and_variables_that_exist():
         (["other"], [], set()),
         (["labels", "verify"], [], {"labels", "verify"}),
         (["driver"], ["prereqs"], {"driver", "mode", "reboot"}),
-        (["all"], ["operator"], EVERYTHING - {"operator", "mlu_plugin", "verify"}),
+        (["all"], ["operator"], EVERYTHING - {"operator", "plugin", "verify"}),
     ],
 )
 def test_tags_choose_the_parts(wanted, skipped, parts):
-    assert EVERYTHING - tags.left_out("site", wanted, skipped, ["always", "npu"]) == parts
+    assert tags.narrowed(Run(), wanted, skipped, ["always", "npu"]).tags == parts

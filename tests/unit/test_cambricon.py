@@ -4,10 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils import cnmon, inputs
-from plugins.plugin_utils.errors import InputError, ProvisionError
-from plugins.plugin_utils.vendors import registry
-from tests.unit.builders import KERNEL, TOOLS, cluster, codes, host, node, plan, workload
+from plugins.plugin_utils.config.run import Goal, Run
+from plugins.plugin_utils.core.errors import Failure, InputError, ProvisionError
+from plugins.plugin_utils.kube.workloads import REVISION, Workload
+from plugins.plugin_utils.vendors.ascend.choices import Choices
+from plugins.plugin_utils.vendors.cambricon import cnmon
+from plugins.plugin_utils.vendors.cambricon.plugin import ApplyPlugin, RemovePlugin
+from plugins.plugin_utils.vendors.cambricon.vendor import VENDOR
+from plugins.plugin_utils.vendors.cambricon.workloads import CONFIG_LABEL
+from tests.unit.builders import KERNEL, TOOLS, cluster, codes, host, node, plan, settings_of, steps, workload
 
 SHA = "a" * 64
 NAMES = ("cambricon-mlu-driver-ubuntu20.04-dkms_{}_arm64.deb", "cambricon-mlu-driver-centos7-{}-1.aarch64.rpm")
@@ -36,8 +41,8 @@ def table(*memories):
 def mlu(name="m", *changes, device="0590", **variables):
     facts = {
         "pci": [function(device)] * 2,
-        "driver": {"root": "/usr/src", "cards": []},
-        "disks": {"/usr/src": {"device": 1, "free_mb": 9000}},
+        "driver": {"root": "/usr/src", "cards": [], "cnmon": None, "loose_files": []},
+        "disks": {"/usr/src": {"device": 1, "free_mb": 9000, "noexec": False, "untrusted": ""}},
     }
     return host(name, facts, *changes, **COMMON | variables)
 
@@ -55,26 +60,26 @@ def running(**card):
 
 def test_every_sample_table_is_read(shared):
     for path in (shared / "samples/cnmon").glob("*.txt"):
-        cards = cnmon.parse(path.read_text())
-        assert [card["card"] for card in cards] == list(range(len(cards)))
-        assert {card["memory_total_mb"] for card in cards} <= {20638, 23308, 23374}
+        cards = cnmon.memory_by_card(path.read_text())
+        assert list(cards) == list(range(len(cards)))
+        assert set(cards.values()) <= {20638, 23308, 23374}
         assert len(cards) == path.read_text().count("MLU370-X")
 
 
 @given(st.lists(st.integers(1, 2**20), min_size=1, max_size=16), st.sampled_from(["\n", "\r\n"]))
 def test_a_table_gives_back_its_cards_and_a_cut_one_fails(memories, line_end):
     text = table(*memories).replace("\n", line_end)
-    assert [card["memory_total_mb"] for card in cnmon.parse(text)] == memories
+    assert list(cnmon.memory_by_card(text).values()) == memories
     with pytest.raises(ProvisionError):
-        cnmon.parse(text[: text.rindex("| 0% 28C")])
+        cnmon.memory_by_card(text[: text.rindex("| 0% 28C")])
 
 
 def test_detection_counts_neither_virtual_functions_of_a_host_nor_cards_passed_through():
     pci = [function("0370"), function("0371", physfn="yes"), function("0370", driver="vfio-pci")]
-    assert (registry.detect(pci, "").chip, registry.detect(pci, "").chip_count) == ("mlu370", 1)
-    assert (registry.detect([function("0270")], ""), registry.unsupported([function("0270")])) == (None, ["MLU270"])
+    assert (VENDOR.detect(pci, "").chip, VENDOR.detect(pci, "").chip_count) == ("mlu370", 1)
+    assert (VENDOR.detect([function("0270")], ""), VENDOR.unsupported([function("0270")])) == (None, ["MLU270"])
     with pytest.raises(ProvisionError, match="two vendors"):
-        registry.detect([function("0370"), function("d802", vendor="19e5")], "")
+        mlu("m", {"pci": [function("0370"), function("d802", vendor="19e5")]})
 
 
 @pytest.mark.parametrize(("manager", "suffix"), [("apt", "5.10.29_arm64.deb"), ("dnf", "5.10.29-1.aarch64.rpm")])
@@ -82,9 +87,9 @@ def test_a_bare_node_gets_the_newest_package_of_its_format_and_nothing_of_ascend
     result = plan(
         [mlu("m", {"package_manager": manager}, npu_driver_version="25.5.0")], replace(cluster(node("m")), apis={})
     )
-    steps = result.nodes["m"].arguments()
-    assert steps["driver"]["packages"][0]["package"].endswith(suffix)
-    assert not steps.keys() & {"accounts", "runtime", "mlu_mode"}
+    planned = result.nodes["m"].arguments()
+    assert planned["driver"]["packages"][0]["package"].endswith(suffix)
+    assert not planned.keys() & {"accounts", "runtime", "mlu_mode"}
     assert list(result.cluster.arguments()) == ["mlu_plugin"]
 
 
@@ -127,12 +132,12 @@ def test_blockers(seen, code):
 def test_only_a_hami_that_the_plugin_understands_serves_smlu(tag, blocked):
     hami = workload("hami-scheduler", kind="Deployment", images=["kube-scheduler:v1.34.0", f"projecthami/hami:{tag}"])
     result = plan([mlu(npu_mlu_mode="dynamic-smlu")], cluster(node("m"), workloads=[hami]))
-    assert codes(result.cluster) == ["mlu-scheduler"] * blocked
+    assert codes(result.cluster) == (["mlu-scheduler"] if blocked else [])
 
 
 def test_a_mixed_fleet_has_both_sides_and_a_daemonset_for_each_configuration():
     result = plan([host("a", **COMMON), mlu("m", running()), mlu("n", **MIM), mlu("o", **MIM)], run=TOOLS)
-    assert result.choices.driver_owner == "operator"
+    assert result.choices[Choices].driver_owner == "operator"
     assert {"mlu_plugin", "subscribe"} <= result.cluster.arguments().keys()
     assert [item["kind"] for item in result.cluster.arguments()["mlu_plugin"]["definitions"]].count("DaemonSet") == 2
 
@@ -154,5 +159,47 @@ def test_a_loose_cnmon_that_somebody_else_installed_is_tightened():
 )
 def test_wrong_inputs(name, value, message):
     with pytest.raises(InputError) as refusal:
-        inputs.parse({name: value})
+        settings_of(**{name: value})
     assert message in str(refusal.value)
+
+
+def test_the_mode_is_set_after_the_reboot_and_taken_back_before_the_driver_goes():
+    assert steps(plan([mlu(**MIM)]).nodes["m"])[-5:] == ["driver", "reboot", "mlu_mode", "labels", "verify"]
+    ours = {"owned": {"mlu_mode": {"smlu": True, "profiles": []}}, "driver": {"history": {"ours": True}}}
+    seen = mlu("m", running(smlu=True), ours, npu_uninstall_confirm=True)
+    removal = steps(plan([seen], run=Run(Goal.UNINSTALL)).nodes["m"])
+    assert removal[:4] == ["maintenance", "mlu_mode", "remove_driver", "reboot"]
+
+
+def test_a_damaged_record_of_the_mode_is_named():
+    with pytest.raises(Failure, match=r"owned\.json is damaged"):
+        mlu("m", running(), {"owned": {"mlu_mode": {"profiles": "3"}}})
+
+
+def test_a_daemonset_goes_once_no_node_has_its_configuration():
+    old = workload("npuops-cambricon-device-plugin-default", revision="x")
+    moving, staying = (node(name, labels={CONFIG_LABEL: "default"}) for name in "mn")
+    hosts = [mlu("m", running(), npu_mlu_mode="env-share")]
+    alone = plan(hosts, cluster(moving, workloads=[old])).cluster
+    assert alone.has(ApplyPlugin)
+    assert [item["metadata"]["name"] for item in alone.find(RemovePlugin).definitions] == [old.name]
+    assert not plan(hosts, cluster(moving, staying, workloads=[old])).cluster.has(RemovePlugin)
+
+
+@pytest.mark.parametrize(
+    ("name", "image", "annotations", "component"),
+    [
+        ("cambricon-device-plugin", "trainer:1", {}, ""),
+        ("hami-scheduler", "trainer:1", {}, ""),
+        ("plugin", "registry.test/cambricon-k8s-device-plugin:v2", {}, "mlu_plugin"),
+        ("npuops-cambricon-device-plugin-default", "own-build:1", {REVISION: "x"}, "mlu_plugin"),
+        ("npuops-cambricon-mlu-exporter-default", "own-build:1", {REVISION: "x"}, "mlu_exporter"),
+        ("hami-scheduler", "projecthami/hami:v2.7.0", {}, "mlu_scheduler"),
+    ],
+)
+def test_a_name_alone_makes_no_component(name, image, annotations, component):
+    item = {
+        "metadata": {"name": name, "namespace": "team", "annotations": annotations},
+        "spec": {"selector": {}, "template": {"spec": {"containers": [{"image": image}]}}},
+    }
+    assert Workload.of("DaemonSet", item, VENDOR.components).component == component

@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.filter.flavor_workload import flavor_workload
-from plugins.plugin_utils import inputs
-from plugins.plugin_utils.cluster.state import quantity
-from plugins.plugin_utils.errors import InputError
-from plugins.plugin_utils.flavors import objects
-from plugins.plugin_utils.flavors.plan import Site, plan
-from tests.unit.builders import node
+from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.features.flavors import catalog, objects
+from plugins.plugin_utils.features.flavors.catalog import Offer
+from plugins.plugin_utils.features.flavors.plan import plan
+from plugins.plugin_utils.features.flavors.read import Site
+from plugins.plugin_utils.kube.quantity import quantity
+from tests.unit.builders import node, settings_of
 from tests.unit.schemas import validate
 
 A910 = "huawei.com/Ascend910"
@@ -24,14 +25,14 @@ def planned(*nodes, published=(), **variables):
         objects.identity(item): item | {"metadata": item["metadata"] | {"resourceVersion": "1"}} for item in published
     }
     return plan(
-        inputs.parse(variables),
-        Site(list(nodes), {"default", "kube-public", "team"}, stored, queues={"kueue", "volcano"}),
+        settings_of(**variables),
+        Site(list(nodes), {"default", "kube-public", "team"}, stored, {"ascend"}, queues={"kueue", "volcano"}),
     )
 
 
 def test_cpu_and_memory_scale_from_the_smallest_node():
-    catalog = planned(worker("a"), worker("b", cpu="96")).catalog
-    assert catalog["npu-4"]["resources"] == {"cpu": "36000m", "memory": "589824Mi", A910: "4"}
+    entries = planned(worker("a"), worker("b", cpu="96")).catalog
+    assert entries["npu-4"].resources == {"cpu": "36000m", "memory": "589824Mi", A910: "4"}
 
 
 @given(st.lists(st.tuples(st.integers(1, 16), st.integers(2, 256), st.integers(4, 2048)), min_size=1, max_size=4))
@@ -40,11 +41,9 @@ def test_a_default_flavor_is_offered_only_if_one_node_holds_it_and_then_fits_eac
     result = planned(*nodes)
     for count in (1, 2, 4):
         able, entry = [item for item in nodes if item.count(A910) >= count], result.catalog[f"npu-{count}"]
-        assert ("resources" in entry) is bool(able)
+        assert isinstance(entry, Offer) is bool(able)
         for item in able:
-            assert all(
-                quantity(amount) <= quantity(item.allocatable[key]) for key, amount in entry["resources"].items()
-            )
+            assert all(quantity(amount) <= quantity(item.allocatable[key]) for key, amount in entry.resources.items())
     again = planned(*nodes, published=result.write)
     assert (again.write, again.withdraw, again.to_validate) == ([], [], [])
 
@@ -53,14 +52,14 @@ def test_storage_is_requested_where_a_node_has_it():
     roomy = worker("a")
     roomy.allocatable["ephemeral-storage"] = "500Gi"
     flavors = [{"name": "x", "cards": 1, "storage": "200Gi"}]
-    assert planned(roomy, npu_flavors=flavors).catalog["x"]["resources"]["ephemeral-storage"] == "200Gi"
+    assert planned(roomy, npu_flavors=flavors).catalog["x"].resources["ephemeral-storage"] == "200Gi"
     assert planned(worker("b"), npu_flavors=flavors).refused["x"].code == "too-large"
 
 
 def test_four_cards_on_two_nodes_make_no_npu_4():
     result = planned(worker("a", 2), worker("b", 2))
     assert result.refused["npu-4"].found == "the most on one Node is 2, of 4 in the cluster"
-    assert result.to_validate == ["npu-1", "npu-2"]
+    assert [offer.name for offer in result.to_validate] == ["npu-1", "npu-2"]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +68,7 @@ def test_four_cards_on_two_nodes_make_no_npu_4():
         ([worker("a", **{"accelerator-type": "module"})], {"cards": 3}, "card-count"),
         ([worker("a", key=f"{A910}-6c.1cpu.16g")], {"cards": 2, "resource": f"{A910}-6c.1cpu.16g"}, "card-count"),
         ([worker("a"), worker("b", key="cambricon.com/mlu")], {"cards": 1}, "resource-key"),
+        ([worker("a")], {"cards": 1, "resource": "huawei.com/ascend910"}, "resource-key"),
         ([worker("a")], {"cards": 1, "memory": "2Ti"}, "too-large"),
         ([worker("a")], {"cards": 1, "regions": "north"}, "scope"),
     ],
@@ -121,14 +121,28 @@ def test_queues_are_valid_against_the_upstream_crds(shared, queues):
 )
 def test_wrong_flavors(flavors, message):
     with pytest.raises(InputError) as refusal:
-        inputs.parse({"npu_flavors": flavors})
+        settings_of(npu_flavors=flavors)
     assert message in str(refusal.value)
 
 
 def test_the_filter_refuses_the_guides_upper_case_name():
-    flavor = planned(worker("a")).catalog["npu-1"]
+    flavor = catalog.as_json(planned(worker("a")).catalog)["npu-1"]
     with pytest.raises(AnsibleFilterError, match="did you mean full-ascend-gpu-demo"):
         flavor_workload(flavor, name="full-Ascend-gpu-demo", image="nginx:perl")
     pod = flavor_workload(flavor, name="demo", image="nginx:perl", pull_secrets=["default-secret"])
     assert pod["spec"]["containers"][0]["resources"]["limits"][A910] == "1"
     assert pod["spec"]["imagePullSecrets"] == [{"name": "default-secret"}]
+
+
+def test_each_vendor_adds_what_its_pods_need():
+    cores = "cambricon.com/mlu.smlu.vcore"
+    flavors = [{"name": "whole", "cards": 1, "resource": A910}, {"name": "tenth", "cards": 10, "resource": cores}]
+    whole, tenth = planned(worker("a"), worker("m", 200, key=cores), npu_flavors=flavors).catalog.values()
+    assert (whole.runtime_class, whole.scheduler) == ("ascend", "")
+    assert (tenth.runtime_class, tenth.scheduler, tenth.resources["cambricon.com/vmlu"]) == ("", "hami-scheduler", "1")
+
+
+def test_the_catalog_is_read_back_as_it_was_published():
+    result = planned(worker("a", 2))
+    assert catalog.from_config_map(result.write[-1]) == result.catalog
+    assert result.catalog["npu-4"].code == "card-count"

@@ -23,3 +23,8 @@ class FlavorRules:
     def allowed_counts(self, key: str, node: Node) -> tuple[str, list[int]]:
         """What sets a limit on this Node, and the amounts that it allows one pod. With no amounts, any is allowed."""
         return "", []
+
+
+def is_slice(key: str) -> bool:
+    """It names a part of a card, as every vendor's plugin spells that."""
+    return any(sign in key.partition("/")[2] for sign in ".-")

@@ -4,4 +4,5 @@
   run_once: true
 
 - name: Copy each image that the registry lacks
-  npuops.provision.npu_images:
+  npuops.provision.npu_bundle:
+    do: images

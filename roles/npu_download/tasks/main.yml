@@ -4,7 +4,8 @@
   run_once: true
 
 - name: Fetch what the bundle lacks
-  npuops.provision.npu_download:
+  npuops.provision.npu_bundle:
+    do: download
   register: __npu_download
 
 - name: Hand the result to the caller

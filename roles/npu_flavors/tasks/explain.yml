@@ -1,6 +1,7 @@
 ---
 - name: Find the cause
-  npuops.provision.npu_explain:
+  npuops.provision.npu_flavors:
+    do: explain
   register: __npu_flavors_explained
 
 - name: Hand the cause to the caller

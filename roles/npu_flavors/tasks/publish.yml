@@ -1,6 +1,7 @@
 ---
 - name: Size and validate the flavors
   npuops.provision.npu_flavors:
+    do: publish
   register: npu_flavors_result
 
 - name: Publish them, and withdraw those that are gone

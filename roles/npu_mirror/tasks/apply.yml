@@ -4,4 +4,5 @@
   run_once: true
 
 - name: Serve the packages, or remove the mirror
-  npuops.provision.npu_mirror:
+  npuops.provision.npu_bundle:
+    do: mirror

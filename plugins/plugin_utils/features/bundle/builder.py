@@ -1,23 +1,26 @@
 """Builds a bundle, and skips what it already has."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.engines.images import full_reference
-from ...module_utils.system import package_store
-from .. import local_files, validation
-from ..errors import InputError
-from ..model import digest
-from ..release_sources import Release
-from ..settings import Settings
+from ....module_utils.base import transport
+from ....module_utils.base.errors import NodeError
+from ....module_utils.engines.images import full_reference
+from ....module_utils.system import package_store
+from ...config.settings import Settings
+from ...core import local_files
+from ...core.errors import InputError, ProvisionError
+from ...core.names import Json, digest
+from ...host.bundling import Chart, Contents
+from ...releases.catalog import Release
+from ...releases.charts import chart_images, pull_chart
+from ...steps import validation_pod
 from . import contents, fetching, manifest, programs
-from .manifest import MEMBER, Manifest
+from .manifest import MEMBER, File, Manifest
+from .settings import BundleSettings
 
 COLLECTIONS = ("kubernetes.core", "npuops.provision")
 
@@ -25,6 +28,7 @@ COLLECTIONS = ("kubernetes.core", "npuops.provision")
 class Builder:
     def __init__(self, settings: Settings, scratch: Path, say: Callable[[str], None], pretend: bool) -> None:
         self._settings, self._scratch, self._say, self._pretend = settings, scratch, say, pretend
+        self._own = settings.of(BundleSettings)
         self.folder = Path(settings.fleet.bundle or "npuops-bundle").absolute()
         self.manifest, self._earlier = Manifest(), Manifest()
         self.added: list[str] = []
@@ -34,18 +38,17 @@ class Builder:
 
     def build(self) -> None:
         settings, held = self._settings, self.manifest
-        releases, mlu, charts = contents.releases(settings), contents.mlu_releases(settings), contents.charts(settings)
-        sources = {release: contents.source_of(settings, release) for release in releases + mlu}
-        systems = {system: fetching.os_files(folder) for system, folder in settings.download_os_packages.items()}
+        by_key = contents.by_manifest_key(settings)
+        shares = list(by_key.values())
+        sources = {release: contents.source_of(settings, release) for share in shares for release in share.packages}
+        systems = {system: fetching.os_files(folder) for system, folder in self._own.download_os_packages.items()}
         for release, source in sources.items():
             self._add_package(release, source)
-        # A URL can hold a signature, and is of no use offline.
-        held.releases = [asdict(release) | {"url": ""} for release in releases]
-        held.mlu_packages = [
-            {key: getattr(item, key) for key in ("package", "version", "sha256")} | {"url": ""} for item in mlu
+        held.records = {key: share.record for key, share in by_key.items()}
+        held.charts = {chart.variable: self._add_chart(chart) for share in shares for chart in share.charts}
+        held.operator_uploads = [
+            self._add_file("operator", path) for share in shares for path in share.operator_uploads
         ]
-        held.charts = {chart.variable: self._add_chart(chart) for chart in charts}
-        held.operator_uploads = [self._add_file("operator", path) for path in settings.fleet.operator_uploads]
         for system, files in systems.items():
             origin = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
             held.os_packages[system] = self._add(f"packages/os-{system}.zip", origin, partial(fetching.archive, files))
@@ -54,8 +57,9 @@ class Builder:
             path = f"collections/{name.replace('.', '-')}-{info['version']}.tar.gz"
             self._add(path, info["version"], partial(programs.build_collection, folder, info))
         if not self._pretend:
-            self._add_images(bool(mlu))
-            self.added += [manifest.NAME] * local_files.update(self.folder / manifest.NAME, held.text())
+            self._add_images(shares)
+            if local_files.update(self.folder / manifest.NAME, held.text()):
+                self.added.append(manifest.NAME)
 
     def _add(self, path: str, origin: object, make: Callable[[Path], object], sha256: str = "") -> str:
         """With no sha256 to go by, a file counts as had if it is whole and came from the same origin."""
@@ -63,8 +67,8 @@ class Builder:
             raise InputError(
                 f"{Path(path).name!r} cannot go into a bundle. Use only letters, digits and . _ + - in its name"
             )
-        target, earlier = self.folder / path, self._earlier.files.get(path, {})
-        expected = sha256 or (earlier["sha256"] if earlier.get("origin") == digest(origin) else "")
+        target, earlier = self.folder / path, self._earlier.files.get(path)
+        expected = sha256 or (earlier.sha256 if earlier and earlier.origin == digest(origin) else "")
         if not (expected and target.is_file() and package_store.sha256_of(target) == expected):
             self.added.append(path)
             self._say(f"{'would add' if self._pretend else 'adding'} {path}")
@@ -73,7 +77,7 @@ class Builder:
             target.parent.mkdir(parents=True, exist_ok=True)
             make(target)
             expected = sha256 or package_store.sha256_of(target)
-        self.manifest.files[path] = {"sha256": expected, "size": target.stat().st_size, "origin": digest(origin)}
+        self.manifest.files[path] = File(expected, target.stat().st_size, digest(origin))
         return path
 
     def _add_package(self, release: Release, source: str) -> None:
@@ -88,27 +92,28 @@ class Builder:
             f"{folder}/{Path(source).name}", sha256, partial(fetching.fetch, source, sha256=sha256), sha256
         )
 
-    def _add_chart(self, chart: contents.Chart) -> str:
+    def _add_chart(self, chart: Chart) -> str:
         if "://" not in chart.source:
             return self._add_file("charts", chart.source, chart.sha256)
 
         def pull(target: Path) -> None:
-            shutil.move(programs.pull_chart(chart.source, chart.version, self._scratch), target)
+            shutil.move(pull_chart(chart.source, chart.version, self._scratch), target)
 
         return self._add(f"charts/{chart.variable}.tgz", (chart.source, chart.version), pull)
 
-    def _add_images(self, with_mlu: bool) -> None:
-        settings, fleet = self._settings, self._settings.fleet
-        own = [*settings.download_images, settings.validation_image or validation.GUIDE_IMAGE]
-        images = set(filter(None, own + [fleet.mlu_plugin_image, fleet.mlu_exporter_image] * with_mlu))
-        for variable, name in self.manifest.charts.items():
-            path = self.folder / name
-            for chart in package_store.extract(path, self._scratch, ".tgz") if path.suffix == ".zip" else [path]:
-                images |= programs.chart_images(chart, {} if variable == "nfd_chart" else fleet.helm_values)
+    def _add_images(self, shares: list[Contents]) -> None:
+        images = {*self._own.download_images, self._settings.validation_image or validation_pod.DEFAULT_IMAGE}
+        images.update(image for share in shares for image in share.images)
+        for chart in (chart for share in shares for chart in share.charts):
+            path = self.folder / self.manifest.charts[chart.variable]
+            for archive in package_store.extract(path, self._scratch, ".tgz") if path.suffix == ".zip" else [path]:
+                images |= chart_images(archive, chart.values)
         names = sorted(set(map(full_reference, images)))
         text = "".join(f"{name}\n" for name in names)
         self._add("images.txt", text, lambda target: local_files.update(target, text))
-        self.manifest.images = {name: self._save_image(name) if settings.download_save_images else "" for name in names}
+        self.manifest.images = {
+            name: self._save_image(name) if self._own.download_save_images else "" for name in names
+        }
 
     def _save_image(self, image: str) -> str:
         path = f"images/{digest(image)}"
@@ -120,3 +125,22 @@ class Builder:
             programs.copy_image(f"docker://{image}", f"dir:{unfinished}")
             unfinished.rename(target)
         return path
+
+
+def download(settings: Settings, scratch: Path, say: Callable[[str], None], pretend: bool) -> Json:
+    """Build the bundle, and return the task's result."""
+    builder = Builder(settings, scratch, say, pretend)
+    try:
+        with transport.through(settings.route):
+            builder.build()
+    except (NodeError, OSError) as error:
+        raise ProvisionError(str(error)) from error
+    held = builder.manifest
+    say(f"{builder.folder} has {len(held.files)} files, and lists {len(held.images)} images")
+    summary = {
+        "folder": str(builder.folder),
+        "files": sorted(held.files),
+        "images": list(held.images),
+        "added": builder.added,
+    }
+    return {"changed": bool(builder.added), "summary": summary}

@@ -1,17 +1,14 @@
 """Puts one file into a bundle, whole and verified."""
 
-from __future__ import annotations
-
 import shutil
 import zipfile
 from pathlib import Path
 from urllib.error import HTTPError
 
-from ...module_utils.base import transport
-from ...module_utils.base.files import replacing
-from ...module_utils.system.package_store import CHUNK, sha256_of
-from ..errors import InputError, ProvisionError
-from .manifest import MAX_BYTES
+from ....module_utils.base import transport
+from ....module_utils.base.files import replacing
+from ....module_utils.system.package_store import CHUNK, MAX_BYTES, sha256_of
+from ...core.errors import InputError, ProvisionError
 
 PARTIAL_CONTENT, NOTHING_LEFT = 206, 416
 

@@ -1,9 +1,9 @@
 """The table and the checklist that flavors.yml ends with."""
 
-from __future__ import annotations
-
-from ..model import Json, Problem, listing
-from ..summary import table
+from ...apply.summary import table
+from ...core.findings import Problem, listing
+from ...core.names import Json
+from .catalog import Offer
 from .objects import identity
 from .plan import FlavorPlan
 
@@ -42,15 +42,16 @@ def words(plan: FlavorPlan, trials: dict[str, str], problems: dict[str, Problem]
     )
 
 
-def _row(name: str, entry: Json, plan: FlavorPlan, trials: dict[str, str]) -> Json:
-    absent = entry.get("absent", {}).get("code")
-    offered = "not published" if plan.blocked else trials.get(name, "validated")
-    tenants = (tenant if quota is None else f"{tenant}={quota}" for tenant, quota in entry.get("tenants", {}).items())
+def _row(name: str, entry: Offer | Problem, plan: FlavorPlan, trials: dict[str, str]) -> Json:
+    if isinstance(entry, Problem):
+        status = f"refused: {entry.code}" if name in plan.refused else entry.code
+        return dict.fromkeys(COLUMNS, "") | {"flavor": name, "status": status}
+    tenants = (tenant if quota is None else f"{tenant}={quota}" for tenant, quota in entry.tenants.items())
     return {
-        **dict.fromkeys(COLUMNS, ""),
-        **entry,
-        **entry.get("resources", {}),
+        **entry.resources,
         "flavor": name,
+        "resource": entry.resource,
+        "cards": entry.cards,
         "tenants": listing(tenants, 4),
-        "status": f"refused: {absent}" if name in plan.refused else absent or offered,
+        "status": "not published" if plan.blocked else trials.get(name, "validated"),
     }

@@ -1,14 +1,12 @@
 """A flavor as the user declares it."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..entries import known_keys, whole_number
-from ..errors import InputError
-from ..model import Json
+from ...config.checks import known_keys, whole_number
+from ...core.errors import InputError
+from ...core.names import Json
 
 MAX_FLAVORS = 200
 NAME = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
@@ -61,9 +59,8 @@ def kubernetes_name(value: object, what: str) -> str:
     text = str(value).strip()
     if not re.fullmatch(NAME, text):
         close = re.sub(r"[^a-z0-9]+", "-", text.lower())[:63].strip("-")
-        raise InputError(
-            f"{what} {text!r} must be lower case, digits and dashes" + f"; did you mean {close}?" * bool(close)
-        )
+        hint = f"; did you mean {close}?" if close else ""
+        raise InputError(f"{what} {text!r} must be lower case, digits and dashes{hint}")
     return text
 
 

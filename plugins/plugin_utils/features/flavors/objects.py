@@ -1,20 +1,21 @@
 """The Kubernetes objects that publish the flavors, and how they differ from those that exist."""
 
-from __future__ import annotations
-
-import json
 from collections import Counter, defaultdict
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ..cluster.state import Node, quantity
-from ..model import FORMAT, OURS, PREFIX, Json, digest
-from . import workload
+from ...core.names import OURS, PREFIX, Json, digest
+from ...kube.nodes import Node
+from ...kube.quantity import quantity
+from ...kube.workloads import REVISION
+from . import catalog, workload
+from .catalog import Entries, Offer
 
 CATALOG = "npuops-flavors"
 MARK = PREFIX + "flavors"
 KUEUE, VOLCANO = "kueue.x-k8s.io/v1beta2", "scheduling.volcano.sh/v1beta1"
+QUEUE_APIS = {"kueue": KUEUE, "volcano": VOLCANO}
 # Each kind that we publish: its apiVersion, and its name in a URL.
 KINDS = {
     "ConfigMap": ("v1", "configmaps"),
@@ -25,7 +26,7 @@ KINDS = {
     "LocalQueue": (KUEUE, "localqueues"),
     "Queue": (VOLCANO, "queues"),
 }
-Identity = tuple[str, str, str]
+type Identity = tuple[str, str, str]
 
 
 def identity(item: Json) -> Identity:
@@ -34,21 +35,12 @@ def identity(item: Json) -> Identity:
 
 def path_of(kind: str, namespace: str = "", name: str = "") -> str:
     version, plural = KINDS[kind]
-    return "/".join(
-        filter(
-            None,
-            [
-                "/api/v1" if version == "v1" else f"/apis/{version}",
-                namespace and f"namespaces/{namespace}",
-                plural,
-                name,
-            ],
-        )
-    )
+    root = "/api/v1" if version == "v1" else f"/apis/{version}"
+    return "/".join(filter(None, (root, namespace and f"namespaces/{namespace}", plural, name)))
 
 
 def _object(kind: str, namespace: str, name: str, **content: Any) -> Json:
-    marks = {"labels": {**OURS, MARK: "true"}, "annotations": {PREFIX + "revision": digest(content)}}
+    marks = {"labels": {**OURS, MARK: "true"}, "annotations": {REVISION: digest(content)}}
     return {
         "apiVersion": KINDS[kind][0],
         "kind": kind,
@@ -57,60 +49,49 @@ def _object(kind: str, namespace: str, name: str, **content: Any) -> Json:
     }
 
 
-def wanted(catalog: dict[str, Json], namespace: str, image: str, queues: str, nodes: list[Node]) -> list[Json]:
+def wanted(entries: Entries, namespace: str, image: str, queues: str, nodes: list[Node]) -> list[Json]:
     by_tenant = defaultdict(list)
-    for flavor in catalog.values():
-        for tenant in flavor.get("tenants", {}):
+    for flavor in catalog.offers(entries):
+        for tenant in flavor.tenants:
             by_tenant[tenant].append(flavor)
-    objects = [_object("ResourceFlavor", "", workload.QUEUE, spec={})] * (queues == "kueue" and bool(by_tenant))
+    objects = [_object("ResourceFlavor", "", workload.QUEUE, spec={})] if queues == "kueue" and by_tenant else []
     for tenant, flavors in sorted(by_tenant.items()):
         limits = _limits(tenant, flavors)
         cards = {key: str(amount) for key, amount in limits.items() if "/" in key}
         if cards:
-            objects.append(
-                _object(
-                    "ResourceQuota",
-                    tenant,
-                    CATALOG,
-                    spec={"hard": {f"requests.{key}": amount for key, amount in cards.items()}},
-                )
-            )
+            hard = {f"requests.{key}": amount for key, amount in cards.items()}
+            objects.append(_object("ResourceQuota", tenant, CATALOG, spec={"hard": hard}))
         if queues == "kueue":
             objects += _kueue(tenant, flavors, limits, nodes)
         elif queues == "volcano":
-            objects.append(
-                _object(
-                    "Queue",
-                    "",
-                    workload.queue_of(tenant),
-                    spec={"weight": 1, **({"capability": cards} if cards else {})},
-                )
-            )
+            spec = {"weight": 1, **({"capability": cards} if cards else {})}
+            objects.append(_object("Queue", "", workload.queue_of(tenant), spec=spec))
         objects += [
-            _object("PodTemplate", tenant, item["name"], template=workload.pod_template(item, tenant, {"image": image}))
+            _object("PodTemplate", tenant, item.name, template=workload.pod_template(item, tenant, {"image": image}))
             for item in flavors
         ]
     # Last, as it also records which flavors have been validated.
-    data = {name: json.dumps({"format": FORMAT, **entry}, sort_keys=True) for name, entry in catalog.items()}
-    return objects + [_object("ConfigMap", namespace, CATALOG, data=data)] * bool(catalog)
+    if entries:
+        objects.append(_object("ConfigMap", namespace, CATALOG, data=catalog.as_data(entries)))
+    return objects
 
 
-def _limits(tenant: str, flavors: list[Json]) -> dict[str, int]:
+def _limits(tenant: str, flavors: list[Offer]) -> dict[str, int]:
     """Kubernetes limits a namespace by resource, so its flavors' quotas add up; one without a quota lifts the limit."""
     totals, unlimited = Counter[str](), set()
     for flavor in flavors:
-        quota = flavor["tenants"][tenant]
-        for key, amount in flavor["resources"].items():
+        quota = flavor.tenants[tenant]
+        for key, amount in flavor.resources.items():
             if quota is None:
                 unlimited.add(key)
             else:
-                totals[key] += int((quantity(amount) * quota / flavor["cards"]).to_integral_value("ROUND_CEILING"))
+                totals[key] += int((quantity(amount) * quota / flavor.cards).to_integral_value("ROUND_CEILING"))
     return {key: amount for key, amount in sorted(totals.items()) if key not in unlimited}
 
 
-def _kueue(tenant: str, flavors: list[Json], limits: dict[str, int], nodes: list[Node]) -> list[Json]:
+def _kueue(tenant: str, flavors: list[Offer], limits: dict[str, int], nodes: list[Node]) -> list[Json]:
     """Kueue admits only what a queue covers, so a resource without a quota gets all that the cluster has."""
-    keys = sorted({key for flavor in flavors for key in flavor["resources"]})
+    keys = sorted({key for flavor in flavors for key in flavor.resources})
     everything = {key: int(sum((quantity(node.allocatable.get(key, 0)) for node in nodes), Decimal())) for key in keys}
     quotas = [{"name": key, "nominalQuota": str(limits.get(key, everything[key] or 2**20))} for key in keys]
     queue = {
@@ -129,7 +110,7 @@ def holds(actual: Any, expected: Any) -> bool:
     if isinstance(expected, dict):
         return all(holds((actual or {}).get(key), value) for key, value in expected.items())
     if isinstance(expected, list):
-        return len(actual or []) == len(expected) and all(map(holds, actual or [], expected))
+        return len(actual or []) == len(expected) and all(map(holds, actual or [], expected, strict=True))
     with suppress(ValueError):
         return bool(actual == expected or (actual is not None and quantity(actual) == quantity(expected)))
     return False

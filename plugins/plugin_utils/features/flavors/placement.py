@@ -1,53 +1,44 @@
 """Says why no Node takes a pod, by narrowing the Nodes one cause at a time."""
 
-from __future__ import annotations
-
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
 from difflib import get_close_matches
 
-from .. import selectors
-from ..cluster import pods
-from ..cluster.state import Node, quantity, query
-from ..model import Json, Problem, listing
-from ..vendors.cambricon import CARD_COUNT, HAMI_KEY
-
-ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
+from ...core import selectors
+from ...core.findings import Problem, listing
+from ...core.names import Json
+from ...kube.nodes import Node
+from ...kube.pods import Pod, requests_of
+from ...kube.quantity import quantity
+from .cards import is_card, is_for_scheduler, offered
+from .workload import REGION, ZONE
 
 
 @dataclass
 class Usage:
     """What the pods on one Node have set aside, and which of them hold cards."""
 
-    amounts: Counter[str] = field(default_factory=Counter)
+    amounts: defaultdict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
     holders: list[str] = field(default_factory=list)
 
-    def add(self, pod: Json) -> None:
-        self.amounts.update(pods.requests_of(pod))
-        self.holders += [pods.name_of(pod)] * bool(pods.cards_of(pod))
-
-
-def is_card(key: str) -> bool:
-    return key.startswith(pods.CARD_RESOURCES) and key not in (CARD_COUNT, HAMI_KEY)
-
-
-def offered(nodes: list[Node]) -> Counter[str]:
-    totals = Counter[str]()
-    for node in nodes:
-        totals.update({key: node.count(key) for key in node.allocatable if is_card(key)})
-    return +totals
+    def add(self, pod: Pod) -> None:
+        for key, amount in pod.requests.items():
+            self.amounts[key] += amount
+        if any(amount and is_card(key) for key, amount in pod.requests.items()):
+            self.holders.append(str(pod))
 
 
 def fitting(spec: Json, nodes: list[Node]) -> list[Node] | Problem:
     """The Nodes that could hold the pod if they were empty and untainted."""
-    requests = pods.requests_of({"spec": spec})
+    requests = requests_of(spec)
     for key in filter(is_card, requests):
         enough = [node for node in nodes if node.count(key) >= requests[key]]
         if not enough:
             return _too_few(key, int(requests[key]), nodes)
         nodes = enough
-    terms = query("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms", spec)
+    affinity = spec.get("affinity", {}).get("nodeAffinity", {})
+    terms = affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms")
     for code, wanted in _constraints(spec.get("nodeSelector") or {}, terms):
         matching = [node for node in nodes if any(_matches(term, node) for term in wanted)]
         if not matching:
@@ -100,10 +91,11 @@ def _constraints(selector: Json, terms: list[Json] | None) -> list[tuple[str, li
     single = [
         [{"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]}] for key, value in selector.items()
     ]
-    return [
-        ("scope" if {ZONE, REGION} & set(query("[].matchExpressions[].key", wanted)) else "labels", wanted)
-        for wanted in [*single, *filter(None, [terms])]
-    ]
+    return [("scope" if _names_a_place(wanted) else "labels", wanted) for wanted in [*single, *filter(None, [terms])]]
+
+
+def _names_a_place(terms: list[Json]) -> bool:
+    return any(item["key"] in (ZONE, REGION) for term in terms for item in term.get("matchExpressions", []))
 
 
 def _matches(term: Json, node: Node) -> bool:
@@ -142,26 +134,26 @@ def obstacle(spec: Json, nodes: list[Node], usage: dict[str, Usage]) -> Problem 
         return Problem(
             "taints", found, "a Node whose taints the pod tolerates", "add a toleration, or uncordon the Node"
         )
-    requests = {key: amount for key, amount in pods.requests_of({"spec": spec}).items() if key != HAMI_KEY}
+    requests = {key: amount for key, amount in requests_of(spec).items() if not is_for_scheduler(key)}
     shortages = []
     for node in open_nodes:
         used = usage.get(node.name, Usage())
-        free = {key: quantity(node.allocatable.get(key, 0)) - Decimal(used.amounts[key]) for key in requests}
+        free = {key: quantity(node.allocatable.get(key, 0)) - used.amounts[key] for key in requests}
         short = sorted((key for key in requests if free[key] < requests[key]), key=is_card)
         if not short:
             return None
-        held = f", the rest held by {listing(used.holders, 3)}" * is_card(short[-1])
+        held = f", the rest held by {listing(used.holders, 3)}" if is_card(short[-1]) else ""
         shortages.append(f"{node.name} has {free[short[-1]]:f} {short[-1]} free{held}")
     return Problem("free-capacity", listing(shortages, 4), "room on one Node", "wait for those pods, or ask for less")
 
 
 def over_quota(spec: Json, quotas: list[Json]) -> Problem | None:
     for quota in quotas:
-        status = quota.get("status", {})
-        for key, amount in pods.requests_of({"spec": spec}).items():
+        status, name = quota.get("status", {}), "{namespace}/{name}".format_map(quota["metadata"])
+        for key, amount in requests_of(spec).items():
             hard, used = (status.get(part, {}).get(f"requests.{key}") for part in ("hard", "used"))
             if hard is not None and quantity(used or 0) + amount > quantity(hard):
-                found = f"ResourceQuota {pods.name_of(quota)} allows {hard} {key}, and {used or 0} is in use"
+                found = f"ResourceQuota {name} allows {hard} {key}, and {used or 0} is in use"
                 return Problem(
                     "quota", found, f"{amount:f} more", "wait for the tenant's other pods, or raise its quota"
                 )

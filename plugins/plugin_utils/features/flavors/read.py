@@ -1,15 +1,40 @@
 """Reads the cluster for flavors."""
 
-from __future__ import annotations
-
 from collections import defaultdict
+from dataclasses import dataclass, field
 
-from ..cluster.client import Kube
-from ..cluster.read import RUNTIME_CLASS, UNFINISHED, read_nodes
-from ..cluster.state import query
-from . import objects
+from ...core.names import Json
+from ...kube.client import Kube
+from ...kube.cluster import read_namespaces
+from ...kube.nodes import Node, read_nodes
+from ...kube.pods import PODS, UNFINISHED, Pod
+from ...vendors.registry import vendors
+from . import catalog, objects
+from .catalog import Entries
+from .objects import Identity
 from .placement import Usage
-from .plan import Site
+
+RUNTIME_CLASSES = "/apis/node.k8s.io/v1/runtimeclasses"
+
+
+@dataclass(frozen=True)
+class Site:
+    """The cluster, as far as flavors go."""
+
+    nodes: list[Node]
+    namespaces: set[str]
+    # The objects that we published before.
+    published: dict[Identity, Json] = field(default_factory=dict)
+    # Those of the vendors' RuntimeClasses that it has.
+    runtime_classes: set[str] = field(default_factory=set)
+    # The queue kinds that it serves.
+    queues: set[str] = field(default_factory=set)
+
+    @property
+    def catalog(self) -> Entries:
+        return catalog.from_config_map(
+            next((item for key, item in self.published.items() if key[0] == "ConfigMap"), {})
+        )
 
 
 def read_site(kube: Kube) -> Site:
@@ -18,21 +43,18 @@ def read_site(kube: Kube) -> Site:
         for kind, (version, __) in objects.KINDS.items()
         for item in kube.items(objects.path_of(kind), labelSelector=objects.MARK)
     )
+    runtime_classes = {vendor.flavor_rules.runtime_class for vendor in vendors()} - {""}
     return Site(
         nodes=list(read_nodes(kube).values()),
-        namespaces=set(query("[].metadata.name", kube.items("/api/v1/namespaces"))),
+        namespaces=set(read_namespaces(kube)),
         published={objects.identity(item): item for item in published},
-        has_runtime_class=bool(kube.get(RUNTIME_CLASS)),
-        queues={
-            name
-            for name, version in (("kueue", objects.KUEUE), ("volcano", objects.VOLCANO))
-            if kube.get(f"/apis/{version}")
-        },
+        runtime_classes={name for name in runtime_classes if kube.get(f"{RUNTIME_CLASSES}/{name}")},
+        queues={name for name, version in objects.QUEUE_APIS.items() if kube.get(f"/apis/{version}")},
     )
 
 
 def read_usage(kube: Kube) -> dict[str, Usage]:
     usage: dict[str, Usage] = defaultdict(Usage)
-    for pod in kube.stream("/api/v1/pods", fieldSelector=f"{UNFINISHED},spec.nodeName!="):
-        usage[pod["spec"]["nodeName"]].add(pod)
+    for pod in map(Pod.of, kube.stream(PODS, fieldSelector=f"{UNFINISHED},spec.nodeName!=")):
+        usage[pod.node].add(pod)
     return usage

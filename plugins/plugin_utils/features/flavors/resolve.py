@@ -1,18 +1,20 @@
 """Sizes a declared flavor from what the Nodes report, or refuses it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
+from difflib import get_close_matches
 
-from .. import datafile
-from ..cluster.state import Node, quantity
-from ..model import Failure, Json, Problem, listing
-from ..plan.mlu_plugin import HAMI
-from ..settings import Settings
-from ..vendors.cambricon import HAMI_KEY
-from . import placement, workload
+from ...config.settings import FleetSettings
+from ...core.errors import Failure
+from ...core.findings import Problem, listing
+from ...host.flavor_rules import FlavorRules, is_slice
+from ...kube.nodes import Node
+from ...kube.quantity import quantity
+from . import cards, placement, workload
+from .catalog import Offer
 from .declared import Flavor
+from .read import Site
+from .settings import FlavorSettings
 
 # What a Node's cards share of its CPU and memory. The rest is for DaemonSets.
 SHARE = Decimal("0.75")
@@ -28,43 +30,46 @@ def absence(flavor: Flavor, cluster_name: str) -> Problem | None:
     return None
 
 
-def resolve(flavor: Flavor, nodes: list[Node], settings: Settings, has_runtime_class: bool, is_default: bool) -> Json:
-    """The flavor's entry in the catalog."""
-    key = flavor.resource or _only_key(flavor, nodes, is_default)
-    ascend, sliced = key.startswith("huawei.com/"), key.endswith(".smlu.vcore")
-    by_volcano = settings.flavors_queues == "volcano"
+def resolve(flavor: Flavor, site: Site, settings: FlavorSettings, is_default: bool) -> Offer:
+    key = flavor.resource or _only_key(flavor, site.nodes, is_default)
+    rules = _rules_for(key, site.nodes)
+    devices = {key: flavor.cards, **flavor.also, **rules.further_resources(key)}
     sizes = {"cpu": flavor.cpu, "memory": flavor.memory, "ephemeral-storage": flavor.storage}
-    entry: Json = {
-        "name": flavor.name,
-        "resource": key,
-        "cards": flavor.cards,
-        "resources": {
-            **{
-                name: str(amount)
-                for name, amount in {key: flavor.cards, **flavor.also, **({HAMI_KEY: 1} if sliced else {})}.items()
-            },
-            **{name: size for name, size in sizes.items() if size},
-        },
-        **{name: getattr(flavor, name) for name in ("selector", "regions", "zones", "tenants")},
-        "runtime_class": "ascend" * (ascend and has_runtime_class),
-        "scheduler": flavor.scheduler or ((settings.fleet.mlu_scheduler or HAMI) if sliced else "volcano" * by_volcano),
-        "queues": settings.flavors_queues,
-    }
-    fitting = placement.fitting(workload.pod_spec(entry), nodes)
+    scheduler = flavor.scheduler or rules.scheduler(key, settings.of(FleetSettings))
+    offer = Offer(
+        name=flavor.name,
+        resource=key,
+        cards=flavor.cards,
+        resources={name: str(amount) for name, amount in (devices | sizes).items() if amount},
+        selector=flavor.selector,
+        regions=flavor.regions,
+        zones=flavor.zones,
+        tenants=flavor.tenants,
+        runtime_class=rules.runtime_class if rules.runtime_class in site.runtime_classes else "",
+        scheduler=scheduler or ("volcano" if settings.flavors_queues == "volcano" else ""),
+        queues=settings.flavors_queues,
+    )
+    fitting = placement.fitting(workload.pod_spec(offer), site.nodes)
     if isinstance(fitting, Problem):
         raise Failure(fitting)
-    _check_count(flavor, key, fitting)
+    _check_count(offer, rules, fitting)
     # The smallest Node decides, so that the flavor fits on each.
     cpu, memory = (
         min(quantity(node.allocatable[name]) * SHARE * flavor.cards / node.count(key) for node in fitting)
         for name in ("cpu", "memory")
     )
-    entry["resources"] = {
-        "cpu": f"{_down(cpu * 1000, 10)}m",
-        "memory": f"{_down(memory / 2**20, 16)}Mi",
-        **entry["resources"],
-    }
-    return entry
+    shares = {"cpu": f"{_down(cpu * 1000, 10)}m", "memory": f"{_down(memory / 2**20, 16)}Mi"}
+    return replace(offer, resources=shares | offer.resources)
+
+
+def _rules_for(key: str, nodes: list[Node]) -> FlavorRules:
+    if (vendor := cards.vendor_of(key)) and cards.is_card(key):
+        return vendor.flavor_rules
+    reported = list(cards.offered(nodes))
+    close = get_close_matches(key, reported, 1)
+    found = f"{key} is not a card that we know; the Nodes report {listing(reported) or 'no card'}"
+    fix = f"use {close[0]}" if close else "correct the flavor's resource"
+    raise Failure(Problem("resource-key", found, "a key that a Node reports", fix))
 
 
 def _down(amount: Decimal, step: int) -> int:
@@ -72,8 +77,8 @@ def _down(amount: Decimal, step: int) -> int:
 
 
 def _only_key(flavor: Flavor, nodes: list[Node], is_default: bool) -> str:
-    keys = placement.offered([node for node in nodes if flavor.selector.items() <= node.labels.items()] or nodes)
-    whole = [key for key, __ in sorted(keys.items(), key=lambda item: (-item[1], item[0])) if not _is_slice(key)]
+    keys = cards.offered([node for node in nodes if flavor.selector.items() <= node.labels.items()] or nodes)
+    whole = [key for key, __ in sorted(keys.items(), key=lambda item: (-item[1], item[0])) if not is_slice(key)]
     if len(whole) == 1 or (whole and is_default):
         return whole[0]
     found = f"the Nodes report {listing(sorted(keys)) or 'no card'}"
@@ -82,21 +87,11 @@ def _only_key(flavor: Flavor, nodes: list[Node], is_default: bool) -> str:
     )
 
 
-def _is_slice(key: str) -> bool:
-    return any(sign in key.partition("/")[2] for sign in ".-")
-
-
-def _check_count(flavor: Flavor, key: str, nodes: Iterable[Node]) -> None:
+def _check_count(offer: Offer, rules: FlavorRules, nodes: list[Node]) -> None:
     """Refused if any Node that it may land on does not allow it."""
     for node in nodes:
-        product = node.labels.get("accelerator-type", "")
-        allowed = datafile.load("card_counts").get(product) if key == "huawei.com/Ascend910" else None
-        if key.startswith("huawei.com/Ascend") and _is_slice(key):
-            product, allowed = "a virtual NPU", [1]
-        if allowed and flavor.cards not in allowed:
-            found = f"{product} on {node.name} does not allow {flavor.cards} per pod"
-            raise Failure(
-                Problem(
-                    "card-count", found, f"one of {listing(allowed, 16)}", "change the flavor's cards, or its selector"
-                )
-            )
+        product, allowed = rules.allowed_counts(offer.resource, node)
+        if allowed and offer.cards not in allowed:
+            found = f"{product} on {node.name} does not allow {offer.cards} per pod"
+            fix = "change the flavor's cards, or its selector"
+            raise Failure(Problem("card-count", found, f"one of {listing(allowed, 16)}", fix))

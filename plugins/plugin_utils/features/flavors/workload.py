@@ -1,13 +1,13 @@
 """Renders a flavor from the catalog as a pod's spec, a Pod or a Deployment."""
 
-from __future__ import annotations
-
-from ..errors import InputError
-from ..model import PREFIX, Json
+from ...core import typed
+from ...core.errors import InputError
+from ...core.names import PREFIX, Json
+from .catalog import Offer
 from .declared import kubernetes_name
-from .placement import REGION, ZONE
 
 QUEUE = "npuops"
+ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
 
 
 def queue_of(namespace: str) -> str:
@@ -15,40 +15,38 @@ def queue_of(namespace: str) -> str:
     return f"{QUEUE}-{namespace}"
 
 
-def pod_spec(flavor: Json, container: Json | None = None) -> Json:
+def pod_spec(flavor: Offer, container: Json | None = None) -> Json:
     scope = [
-        {"key": key, "operator": "In", "values": flavor[name]}
-        for key, name in ((REGION, "regions"), (ZONE, "zones"))
-        if flavor[name]
+        {"key": key, "operator": "In", "values": values}
+        for key, values in ((REGION, flavor.regions), (ZONE, flavor.zones))
+        if values
     ]
     required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": scope}]}}
-    resources = {"requests": dict(flavor["resources"]), "limits": dict(flavor["resources"])}
+    resources = {"requests": dict(flavor.resources), "limits": dict(flavor.resources)}
     spec = {
         "containers": [{"name": "main", **(container or {}), "resources": resources}],
-        "nodeSelector": dict(flavor["selector"]),
+        "nodeSelector": dict(flavor.selector),
         "affinity": {"nodeAffinity": required} if scope else None,
         # Nodes with cards are often tainted with their resource's name.
-        "tolerations": [{"key": flavor["resource"], "operator": "Exists", "effect": "NoSchedule"}],
-        "runtimeClassName": flavor["runtime_class"],
-        "schedulerName": flavor["scheduler"],
+        "tolerations": [{"key": flavor.resource, "operator": "Exists", "effect": "NoSchedule"}],
+        "runtimeClassName": flavor.runtime_class,
+        "schedulerName": flavor.scheduler,
     }
     return {key: value for key, value in spec.items() if value}
 
 
-def pod_template(flavor: Json, namespace: str, container: Json) -> Json:
-    labels = {PREFIX + "flavor": flavor["name"]} | (
-        {"kueue.x-k8s.io/queue-name": QUEUE} if flavor["queues"] == "kueue" else {}
+def pod_template(flavor: Offer, namespace: str, container: Json) -> Json:
+    labels = {PREFIX + "flavor": flavor.name} | (
+        {"kueue.x-k8s.io/queue-name": QUEUE} if flavor.queues == "kueue" else {}
     )
     annotations = (
-        {"annotations": {"scheduling.volcano.sh/queue-name": queue_of(namespace)}}
-        if flavor["queues"] == "volcano"
-        else {}
+        {"annotations": {"scheduling.volcano.sh/queue-name": queue_of(namespace)}} if flavor.queues == "volcano" else {}
     )
     return {"metadata": {"labels": labels, **annotations}, "spec": pod_spec(flavor, container)}
 
 
 def render(
-    flavor: Json,
+    entry: Json,
     name: str,
     image: str,
     kind: str = "Pod",
@@ -57,10 +55,11 @@ def render(
     replicas: int = 1,
     pull_secrets: list[str] | None = None,
 ) -> Json:
-    if "resources" not in flavor:
+    if "resources" not in entry:
         raise InputError(
-            f"this is no flavor on offer: {flavor.get('absent', {}).get('found', 'take one from the catalog')}"
+            f"this is no flavor on offer: {entry.get('absent', {}).get('found', 'take one from the catalog')}"
         )
+    flavor = typed.parse(entry, Offer)
     if kind not in ("Pod", "Deployment"):
         raise InputError(f"the kind is {kind!r}, and must be Pod or Deployment")
     if any(isinstance(value, str) for value in (command, pull_secrets)):

@@ -1,85 +1,113 @@
 """Plans Cambricon's device plugin and exporter: one DaemonSet of each for each configuration in the fleet."""
 
-from __future__ import annotations
-
 import re
 
-from .. import datafile, versions
-from ..cluster.state import Cluster
-from ..model import PREFIX, Plan, listing
-from ..observation import Observation
-from ..settings import FleetSettings
-from . import mlu_workloads
-from .cambricon import configuration
-from .mlu_workloads import NAMES, NAMESPACE
+from ...core import versions
+from ...core.findings import listing
+from ...core.steps import Phase, Plan, Tag, harmless
+from ...host.fleet import Fleet
+from ...host.observation import Observation
+from ...kube.cluster import Cluster, Reference
+from ...kube.records import Claim
+from ...kube.workloads import REVISION, Component
+from ...steps.objects import ApplyObjects, RemoveObjects
+from . import workloads
+from .resources import HAMI
+from .settings import CambriconFleetSettings, CambriconSettings
+from .tables import table
+from .workloads import CONFIG_LABEL, NAMES, NAMESPACE
 
-HAMI = "hami-scheduler"
-BUILDERS = {"mlu_plugin": mlu_workloads.plugin, "mlu_exporter": mlu_workloads.exporter}
+COMPONENTS = (
+    Component("mlu_plugin", workload="cambricon.*device-plugin", image="cambricon.*device-plugin", opens_cards=True),
+    Component("mlu_exporter", workload="mlu-(exporter|monitor)", image="(cambricon-)?mlu-exporter", opens_cards=True),
+    # The validation pod of an sMLU node needs it.
+    Component("mlu_scheduler", workload=HAMI, image="hami", installers=("hami",), stays=True),
+)
+BUILDERS = {"mlu_plugin": workloads.plugin, "mlu_exporter": workloads.exporter}
+RIGHTS = (f"create daemonsets.apps {NAMESPACE}", "create clusterrolebindings.rbac.authorization.k8s.io")
 
 
-def components(settings: FleetSettings) -> list[str]:
-    return ["mlu_plugin", *["mlu_exporter"] * bool(settings.mlu_exporter_image and settings.switches["exporter"])]
+class ApplyPlugin(ApplyObjects):
+    name = "mlu_plugin"
+    traits = harmless(Phase.BEFORE_NODES, Tag.PLUGIN, RIGHTS)
 
 
-def plan(settings: FleetSettings, cluster: Cluster, hosts: list[Observation]) -> Plan:
+class RemovePlugin(RemoveObjects):
+    name = "remove_mlu_plugin"
+
+
+def wanted_components(settings: CambriconFleetSettings) -> list[str]:
+    return (
+        ["mlu_plugin", "mlu_exporter"] if settings.mlu_exporter_image and settings.exporter_enabled else ["mlu_plugin"]
+    )
+
+
+def plan_for_hosts(fleet: Fleet, hosts: list[Observation]) -> Plan:
+    settings, cluster = fleet.settings.of(CambriconFleetSettings), fleet.cluster
+    configurations = {own.configuration: own for own in (host.settings.of(CambriconSettings) for host in hosts)}
+    result = _plan_daemon_sets(settings, cluster, list(configurations.values()))
+    moving = {node.name for node in map(fleet.node_of, hosts) if node}
+    rest = [node for name, node in cluster.nodes.items() if name not in moving]
+    # A node in maintenance has its label in its claim, so no DaemonSet goes while another run has one there.
+    if not any(node.claim or Claim.NAME in node.damaged for node in rest):
+        in_use = {*configurations, *(node.labels.get(CONFIG_LABEL, "") for node in rest)}
+        result.merge(plan_removal(cluster, dict.fromkeys(wanted_components(settings), in_use)))
+    return result
+
+
+def _plan_daemon_sets(settings: CambriconFleetSettings, cluster: Cluster, wanted: list[CambriconSettings]) -> Plan:
     result = Plan()
     if not settings.mlu_plugin_image:
         fix = "build it from Cambricon's source, and name it in npu_mlu_plugin_image"
         result.block("mlu-image", "no image for the device plugin, which Cambricon does not publish", "yours", fix)
-    if any(host.settings.mlu_mode == "dynamic-smlu" for host in hosts) and not settings.mlu_scheduler:
+    if any(own.mlu_mode == "dynamic-smlu" for own in wanted) and not settings.mlu_scheduler:
         _check_hami(cluster, result)
-    configurations = {configuration(host.settings): host.settings for host in hosts}.values()
     definitions = []
-    for component in components(settings):
-        for other in [item for item in cluster.running(component) if not item.revision][:1]:
-            found = f"Cambricon's {component.removeprefix('mlu_')} is already installed, as {other}"
+    for component in wanted_components(settings):
+        if foreign := [item for item in cluster.running(component) if not item.revision]:
+            found = f"Cambricon's {component.removeprefix('mlu_')} is already installed, as {foreign[0]}"
             result.block("already-installed", found, "one owner for it", "remove that one")
         present = {item.name: item.revision for item in cluster.running(component)}
         changed = [
             item
-            for item in (BUILDERS[component](settings, each) for each in configurations)
-            if present.get(item["metadata"]["name"]) != item["metadata"]["annotations"][PREFIX + "revision"]
+            for item in (BUILDERS[component](settings, own) for own in wanted)
+            if present.get(item["metadata"]["name"]) != item["metadata"]["annotations"][REVISION]
         ]
-        definitions += mlu_workloads.support(component) * bool(changed) + changed
+        if changed:
+            definitions += [*workloads.support(component), *changed]
     if definitions:
         names = listing(item["metadata"]["name"] for item in definitions if item["kind"] == "DaemonSet")
-        result.add("mlu_plugin", f"apply the DaemonSet {names}", definitions=definitions)
+        result.add(ApplyPlugin(f"apply the DaemonSet {names}", definitions))
     return result
 
 
 def _check_hami(cluster: Cluster, result: Plan) -> None:
     last = table("cambricon")["last_hami"]
-    schedulers = [item for item in cluster.running("mlu_scheduler") if item.ready]
-    tags = [
-        tag for item in schedulers for image in item.images for tag in re.findall(r"/hami:v?(\d+\.\d+\.\d+)", image)
-    ]
-    newer = [tag for tag in tags if versions.sort_key(tag) > versions.sort_key(last)]
-    if newer or not schedulers:
-        found = (
-            f"HAMi {newer[0]}, whose pod annotation the public plugin does not read"
-            if newer
-            else "no HAMi scheduler runs"
-        )
-        fix = f"install HAMi {last}, or name a scheduler that serves your plugin in npu_mlu_scheduler"
-        result.block("mlu-scheduler", found, "a scheduler that assigns sMLU slices", fix)
+    # HAMi's other workloads have the same image.
+    schedulers = [item for item in cluster.running("mlu_scheduler") if item.ready and HAMI in item.name]
+    images = " ".join(image for item in schedulers for image in item.images)
+    tags = re.findall(r"/hami:v?(\d+\.\d+\.\d+)", images)
+    if newer := [tag for tag in tags if versions.sort_key(tag) > versions.sort_key(last)]:
+        found = f"HAMi {newer[0]}, whose pod annotation the public plugin does not read"
+    elif not schedulers:
+        found = "no HAMi scheduler runs"
+    else:
+        return
+    fix = f"install HAMi {last}, or name a scheduler that serves your plugin in npu_mlu_scheduler"
+    result.block("mlu-scheduler", found, "a scheduler that assigns sMLU slices", fix)
 
 
-def plan_removal(cluster: Cluster, in_use: set[str], wanted: list[str]) -> Plan:
-    """Our DaemonSets that no Node will use. Their account goes first, as only they show that it is there."""
-    result, definitions, names = Plan(), [], []
+def plan_removal(cluster: Cluster, kept: dict[str, set[str]]) -> Plan:
+    """Our DaemonSets that no Node will use. `kept` has the configurations that stay, by component."""
+    doomed, names = [], []
     for component, prefix in NAMES.items():
-        kept = in_use if component in wanted else set()
+        in_use = kept.get(component, set())
         ours = [item.name for item in cluster.running(component) if item.revision]
-        unused = [name for name in ours if name.removeprefix(f"{prefix}-") not in kept]
-        shared = mlu_workloads.support(component) if unused and not kept else []
-        definitions += [{key: item[key] for key in ("apiVersion", "kind", "metadata")} for item in shared]
-        definitions += [
-            {"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": name, "namespace": NAMESPACE}}
-            for name in unused
-        ]
+        unused = [name for name in ours if name.removeprefix(f"{prefix}-") not in in_use]
+        # Their account goes first, as only they show that it is there.
+        if unused and not in_use:
+            doomed += [Reference.of(item["apiVersion"], item["kind"], item) for item in workloads.support(component)]
+        doomed += [Reference("apps/v1", "DaemonSet", name, NAMESPACE) for name in unused]
         names += unused
-    if names:
-        result.add(
-            "remove_mlu_plugin", f"remove the DaemonSet {listing(names)}", definitions=definitions, state="absent"
-        )
-    return result
+    definitions = [item.definition() for item in doomed]
+    return Plan([RemovePlugin(f"remove the DaemonSet {listing(names)}", definitions)] if names else [])

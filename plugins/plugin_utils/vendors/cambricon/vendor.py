@@ -1,159 +1,113 @@
 """Cambricon's MLUs."""
 
-from __future__ import annotations
+from ...config.settings import Settings
+from ...core import versions
+from ...core.findings import Problem, listing
+from ...core.names import Json
+from ...core.steps import Plan, Step, Tag
+from ...core.typed import ByType
+from ...host.facts import Facts, PciFunction
+from ...host.fleet import Fleet, FleetPlan
+from ...host.hardware import Hardware, Reading
+from ...host.node_plan import Part, Target
+from ...host.observation import Observation
+from ...host.work import Work
+from ...kube.labels import labels_to_set
+from ...kube.nodes import Node
+from ...kube.records import Marks
+from ...releases.catalog import Catalog
+from ...steps.paths import SetUpPaths, WantedPath
+from ..base import BaseVendor
+from . import chips, modes, resources
+from .bundle import CambriconBundler
+from .facts import CambriconFacts, read_cards
+from .flavors import CambriconFlavorRules
+from .plugin import COMPONENTS, plan_for_hosts, plan_removal
+from .settings import CambriconFleetSettings, CambriconSettings
+from .tables import table
+from .workloads import CONFIG_LABEL
 
-import re
-from collections import Counter
-from dataclasses import dataclass, replace
-
-from .. import cnmon, datafile, npu_smi, versions
-from ..chips import Hardware
-from ..errors import InputError, ProvisionError
-from ..model import Json, Problem, listing
-from ..release_sources import Release, package_arch
-from ..releases import Catalog
-from ..settings import Settings
-from .base import Reading
-
-TOOL = "cnmon"
-PARTS: tuple[str, ...] = ("driver",)
-PLUGIN = "mlu_plugin"
-RESOURCE_PREFIX = "cambricon.com/"
 # A slice's table is unpublished, so the pod's own exit is what counts.
 SUCCEEDED = "cnmon succeeded"
-SCRIPT = f"cnmon && echo {SUCCEEDED}"
-CARD_COUNT = "cambricon.com/real-mlu-counts"
-# HAMi counts memory in this unit, and wants this key, which no Node offers.
-SMLU_UNIT_MB = 256
-HAMI_KEY = "cambricon.com/vmlu"
 
 
-def _own_functions(pci: list[dict[str, str]]) -> list[dict[str, str]]:
-    vendor = table("cambricon")["vendor"]
-    return [
-        item
-        for item in pci
-        if item["vendor"] == vendor
-        and item["class"].startswith("12")
-        and not item.get("physfn")
-        and item["driver"] != "vfio-pci"
-    ]
+class Cambricon(BaseVendor):
+    name = "cambricon"
+    pci_ids = chips.PCI_IDS
+    tool = "cnmon"
+    script = f"cnmon && echo {SUCCEEDED}"
+    tools = table("os_packages")
+    plugin = "mlu_plugin"
+    resource_prefix = resources.RESOURCE_PREFIX
+    card_resources = (resources.RESOURCE_PREFIX,)
+    sections = (CambriconSettings, CambriconFleetSettings)
+    components = COMPONENTS
+    bundler = CambriconBundler()
+    flavor_rules = CambriconFlavorRules()
+
+    def detect(self, pci: list[PciFunction], dmi_product: str) -> Hardware | None:
+        return chips.detect(pci)
+
+    def unsupported(self, pci: list[PciFunction]) -> list[str]:
+        return chips.unsupported(pci)
+
+    def read_own_facts(self, raw: Json) -> CambriconFacts:
+        return CambriconFacts.of(raw)
+
+    def read_cards(self, facts: Facts, own: ByType) -> Reading:
+        return read_cards(own[CambriconFacts])
+
+    def settings_for(self, settings: Settings) -> Settings:
+        version = settings.of(CambriconSettings).mlu_driver_version
+        return settings.changed(driver_version=version, driver_min_version="", driver_max_version="")
+
+    def catalog(self, settings: Settings, facts: Facts, cards: Hardware) -> Catalog:
+        """Cambricon publishes no packages, so these are the user's, in this host's format."""
+        suffix = ".deb" if facts.package_manager == "apt" else ".rpm"
+        fitting = [item for item in settings.of(CambriconSettings).mlu_packages if item.package.endswith(suffix)]
+        return Catalog(tuple(sorted(fitting, key=lambda item: versions.sort_key(item.version))))
+
+    def allocatable(self, seen: Observation) -> dict[str, int]:
+        return resources.allocatable(seen.settings.of(CambriconSettings), seen.cards, seen.driver.chips)
+
+    def plan_parts(self, target: Target) -> list[Part]:
+        prereqs, *others = super().plan_parts(target)
+        if loose := target.seen.own[CambriconFacts].loose_files:
+            paths = [WantedPath(path, "file", "0755") for path in loose]
+            prereqs.add(SetUpPaths(f"let only root write {listing(loose)}", paths))
+        return [prereqs, *others, modes.plan_mode(target)]
+
+    def plan_removal(self, target: Target) -> list[Step]:
+        return [*modes.plan_mode_removal(target.seen), *super().plan_removal(target)]
+
+    def marks(self, target: Target, notes: list[str]) -> tuple[dict[str, str], Marks]:
+        wanted = {CONFIG_LABEL: target.seen.settings.of(CambriconSettings).configuration}
+        return {}, Marks(labels_to_set(target.node, wanted, notes) if target.node else {})
+
+    def open_gate(self, seen: Observation, node: Node) -> Marks:
+        return Marks({key: value for key, value in node.labels.items() if key == CONFIG_LABEL})
+
+    def plan_cluster(self, fleet: Fleet, result: FleetPlan) -> None:
+        if Tag.PLUGIN in fleet.run.tags and (hosts := result.going(fleet.of_vendor(self.name))):
+            result.cluster.merge(plan_for_hosts(fleet, hosts))
+
+    def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
+        return plan_removal(fleet.cluster, kept={})
+
+    def pod_placement(self, work: Work) -> dict[str, str]:
+        settings = work.seen.settings.of(CambriconSettings)
+        return {"schedulerName": resources.slice_scheduler(settings)} if settings.mlu_mode == "dynamic-smlu" else {}
+
+    def pod_requests(self, work: Work, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
+        return resources.pod_requests(free)
+
+    def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]:
+        found = f"cnmon in the {where} failed: {' '.join(text.split())[-300:]}"
+        fix = "the host's driver works, so read the device plugin's log, and check npu_validation_image"
+        return [] if SUCCEEDED in text else [Problem("validation", found, "it to see its card", fix)]
+
+    def release_advice(self, kind: str) -> str:
+        return "name Cambricon's deb or rpm in npu_mlu_packages, and check npu_mlu_driver_version"
 
 
-def detect(pci: list[dict[str, str]], dmi_product: str) -> Hardware | None:
-    cards = [
-        (chip, item["device"] == spec["virtual"])
-        for item in _own_functions(pci)
-        for chip, spec in table("cambricon")["chips"].items()
-        if item["device"] in (spec["device"], spec["virtual"])
-    ]
-    if len(set(cards)) > 1:
-        names = listing(sorted({chip for chip, __ in cards}))
-        raise ProvisionError(
-            f"This host mixes kinds of card ({names}), and the device plugin takes all for the first. Move one kind."
-        )
-    if not cards:
-        return None
-    chip, virtual = cards[0]
-    return Hardware(chip, chip.upper(), len(cards), "cambricon.com/mlu", [], {}, 0, "cambricon", virtual)
-
-
-def unsupported(pci: list[dict[str, str]]) -> list[str]:
-    names = table("cambricon")["unsupported"]
-    return sorted({names[item["device"]] for item in _own_functions(pci) if item["device"] in names})
-
-
-def read(driver: Json) -> Reading:
-    fields = [npu_smi.parse_fields(card["information"]) for card in driver["cards"]]
-    running = next((item.get("Driver Version", "").lstrip("v") for item in fields), "")
-    firmwares = sorted({item["MCU Version"].lstrip("v") for item in fields if "MCU Version" in item})
-    fix = "read `dmesg`; a card whose MCU firmware has another major version fails the driver's check"
-    if not fields:
-        return Reading(error=Problem("cnmon", "/proc/driver/cambricon lists no card", "every card there", fix))
-    try:
-        table = None if driver["cnmon"] is None else {card["card"]: card for card in cnmon.parse(driver["cnmon"])}
-    except ProvisionError as error:
-        return Reading(running, firmwares, error=Problem("cnmon", f"cnmon fails: {error}", "a table of cards", fix))
-    chips = [
-        {
-            "npu_id": index,
-            "chip_id": 0,
-            "health": "OK",
-            "memory_total_mb": table[index]["memory_total_mb"] if table else 0,
-        }
-        for index in (int(card["index"]) for card in driver["cards"] if card["index"])
-        if table is None or index in table
-    ]
-    return Reading(running, firmwares, chips)
-
-
-@dataclass(frozen=True)
-class _Packages(Catalog):
-    """Cambricon publishes none, so these are the user's, in this host's format."""
-
-    def find(self, chip: str, arch: str, version: str | None = None, kind: str = "driver") -> Release | None:
-        fitting = [item for item in self.releases if kind == "driver" and item.arch in ("", arch)]
-        return next(
-            (item for item in reversed(fitting) if version is None or versions.same(item.version, version)), None
-        )
-
-    def select(self, chip: str, arch: str, version: str | None = None, kind: str = "driver") -> Release:
-        release = self.find(chip, arch, version, kind)
-        if not release:
-            known = listing(item.package for item in self.releases) or "none"
-            raise InputError(
-                f"No Cambricon driver {version or 'package'} is known for this system on {arch}. Known: {known}."
-            )
-        return release
-
-
-def releases(settings: Settings, catalog: Catalog, facts: Json, hardware: Hardware) -> tuple[Settings, Catalog]:
-    suffix = ".deb" if facts["package_manager"] == "apt" else ".rpm"
-    known = [
-        Release(
-            "driver",
-            hardware.chip,
-            package_arch(item["package"]) or "",
-            item["version"],
-            item["package"],
-            item["url"],
-            item["sha256"],
-        )
-        for item in settings.mlu_packages
-        if item["package"].endswith(suffix)
-    ]
-    own = replace(settings, driver_version=settings.mlu_driver_version, driver_min_version="", driver_max_version="")
-    return own, _Packages(tuple(sorted(known, key=lambda item: versions.sort_key(item.version))))
-
-
-def release_advice(kind: str) -> str:
-    return "name Cambricon's deb or rpm in npu_mlu_packages, and check npu_mlu_driver_version"
-
-
-def allocatable(settings: Settings, hardware: Hardware, chips: list[Json]) -> dict[str, int]:
-    base = f"cambricon.com/{hardware.chip}" if settings.mlu_device_type else hardware.resource
-    count, instances = hardware.chip_count, Counter[str]()
-    for item in settings.mlu_mim_instances:
-        instances[f"{base}.mim-{re.sub('[+]', '-', item['name'])}"] += item["count"] * count
-    by_mode = {
-        "env-share": {f"{base}.share": count * settings.mlu_virtualization_num},
-        "dynamic-smlu": {
-            f"{base}.smlu.vcore": count * 100,
-            f"{base}.smlu.vmemory": sum(chip["memory_total_mb"] // SMLU_UNIT_MB for chip in chips),
-        },
-        "mim": dict(instances),
-    }
-    return {**by_mode.get(settings.mlu_mode, {base: count}), CARD_COUNT: count}
-
-
-def requests(free: dict[str, int], whole_node_only: bool, idle: bool) -> list[dict[str, int]]:
-    keys = [key for key in free if key != CARD_COUNT]
-    if keys[0].endswith(".vcore"):
-        return [{**dict.fromkeys(keys, 1), HAMI_KEY: 1}] if all(free[key] > 0 for key in keys) else []
-    return [{key: 1} for key in keys if free[key] > 0]
-
-
-def judge_output(text: str, limits: dict[str, int], where: str) -> list[Problem]:
-    found = f"cnmon in the {where} failed: {' '.join(text.split())[-300:]}"
-    fix = "the host's driver works, so read the device plugin's log, and check npu_validation_image"
-    return [] if SUCCEEDED in text else [Problem("validation", found, "it to see its card", fix)]
+VENDOR = Cambricon()

@@ -1,15 +1,14 @@
 """Cambricon's device plugin and exporter, as the objects that run them."""
 
-from __future__ import annotations
-
 import json
 
-from ..model import OURS, PREFIX, Json, digest
-from ..settings import FleetSettings, Settings
-from ..vendors.cambricon import SMLU_UNIT_MB
-from .cambricon import configuration
-from .labels import MLU_CONFIG
+from ...core.names import OURS, PREFIX, Json, digest
+from ...kube.workloads import REVISION
+from .resources import SMLU_UNIT_MB
+from .settings import CambriconFleetSettings, CambriconSettings
 
+# It draws the DaemonSets of one configuration to a Node.
+CONFIG_LABEL = PREFIX + "mlu-config"
 NAMESPACE = "kube-system"
 NAMES = {"mlu_plugin": "npuops-cambricon-device-plugin", "mlu_exporter": "npuops-cambricon-mlu-exporter"}
 RULES = {
@@ -41,12 +40,14 @@ def support(component: str) -> list[Json]:
     }
     rules = [{"apiGroups": [""], **RULES[component]}]
     here = {"apiVersion": "v1", "metadata": {**metadata, "namespace": NAMESPACE}}
-    return [
+    objects: list[Json] = [
         {**here, "kind": "ServiceAccount"},
         {"apiVersion": f"{rbac}/v1", "kind": "ClusterRole", "metadata": metadata, "rules": rules},
         {"apiVersion": f"{rbac}/v1", "kind": "ClusterRoleBinding", "metadata": metadata, **binding},
-        *[{**here, "kind": "ConfigMap", "data": {"metrics.yaml": _metrics()}}] * (component == "mlu_exporter"),
     ]
+    if component == "mlu_exporter":
+        objects.append({**here, "kind": "ConfigMap", "data": {"metrics.yaml": _metrics()}})
+    return objects
 
 
 def _metrics() -> str:
@@ -62,7 +63,7 @@ def _metrics() -> str:
     )
 
 
-def plugin(fleet: FleetSettings, settings: Settings) -> Json:
+def plugin(fleet: CambriconFleetSettings, settings: CambriconSettings) -> Json:
     mode = settings.mlu_mode or "default"
     by_mode = {
         "env-share": [f"--virtualization-num={settings.mlu_virtualization_num}"],
@@ -77,7 +78,7 @@ def plugin(fleet: FleetSettings, settings: Settings) -> Json:
             f"--mode={mode}",
             *by_mode.get(mode, []),
             "--cnmon-path=/usr/bin/cnmon",
-            *["--enable-device-type"] * settings.mlu_device_type,
+            *(["--enable-device-type"] if settings.mlu_device_type else []),
         ],
         "env": [_field("NODE_NAME", "spec.nodeName")],
     }
@@ -90,7 +91,7 @@ def plugin(fleet: FleetSettings, settings: Settings) -> Json:
     return _daemon_set(NAMES["mlu_plugin"], settings, pod)
 
 
-def exporter(fleet: FleetSettings, settings: Settings) -> Json:
+def exporter(fleet: CambriconFleetSettings, settings: CambriconSettings) -> Json:
     name = NAMES["mlu_exporter"]
     by_mode = {
         "env-share": ["--virtual-mode=env-share", f"--env-share-num={settings.mlu_virtualization_num}"],
@@ -134,16 +135,16 @@ def _pod(container: Json, port: int, mounts: dict[str, str]) -> Json:
     return {"containers": [container | common], "volumes": volumes}
 
 
-def _daemon_set(name: str, settings: Settings, pod: Json) -> Json:
-    served = {MLU_CONFIG: configuration(settings)}
+def _daemon_set(name: str, settings: CambriconSettings, pod: Json) -> Json:
+    served = {CONFIG_LABEL: settings.configuration}
     # The label alone decides where it runs, so taints on nodes with cards need no listing.
     pod = pod | {"nodeSelector": served, "tolerations": [{"operator": "Exists"}], "serviceAccountName": name}
     labels = {"app": name, **served}
     spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
     metadata = {
-        "name": f"{name}-{configuration(settings)}",
+        "name": f"{name}-{settings.configuration}",
         "namespace": NAMESPACE,
         "labels": OURS,
-        "annotations": {PREFIX + "revision": digest(spec)},
+        "annotations": {REVISION: digest(spec)},
     }
     return {"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": metadata, "spec": spec}

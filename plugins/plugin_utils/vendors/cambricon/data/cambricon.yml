@@ -1,7 +1,6 @@
 ---
 # From Cambricon's device plugin v2.0.23, and a public copy of driver 5.10.22.
 vendor: cabc
-# PCI device id, that of its virtual function, the oldest driver, and the modes beyond default and env-share.
 chips:
   mlu365: {device: "0365", virtual: "0366", least: "4.20.9", modes: [dynamic-smlu]}
   mlu370: {device: "0370", virtual: "0371", least: "4.20.9", modes: [dynamic-smlu]}
