@@ -17,11 +17,13 @@ from ...steps.packages import DRIVER_STAGE
 from ...steps.reboot import Reboot, plan_reboot
 from . import cards, chips, container_proof, driver, labels, mindio, prereqs, runtime
 from .accounts import MINDCLUSTER_ACCOUNT
+from .bundle import AscendBundler
 from .choices import Choices
 from .cluster import reading
 from .cluster.health import policy_trouble
 from .cluster.side import AscendClusterSide
 from .facts import HANDLER, AscendFacts
+from .flavors import AscendFlavorRules
 from .operator_driver import UPGRADE_STATE, RebootWithOperator, asks_for_approval
 from .paths import LOG_ROOT, MINDIO_STAGE, RUNTIME_BINARY, VNPU_CONFIG
 from .releases import AscendCatalog
@@ -38,6 +40,8 @@ class Ascend(AscendClusterSide):
     plugin = "device_plugin"
     resource_prefix = "huawei.com/Ascend"
     card_resources = ("huawei.com/Ascend", "huawei.com/npu", "huawei.com/vnpu")
+    bundler = AscendBundler()
+    flavor_rules = AscendFlavorRules()
 
     def detect(self, pci: list[PciFunction], dmi_product: str) -> Hardware | None:
         return chips.detect(pci, dmi_product)
