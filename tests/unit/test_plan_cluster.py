@@ -2,18 +2,20 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.plugin_utils.cluster import milestones
-from plugins.plugin_utils.cluster.state import HelmRelease
-from plugins.plugin_utils.plan import cluster as cluster_side
-from plugins.plugin_utils.plan import driver_image, labels
-from tests.unit.builders import TOOLS, cluster, codes, host, installed, manifest, node, plan, policy, working, workload
+from plugins.plugin_utils.kube import feature_rule
+from plugins.plugin_utils.kube.cluster import Api, Namespace, Reference
+from plugins.plugin_utils.kube.workloads import Workload
+from plugins.plugin_utils.vendors.ascend.choices import Choices
+from plugins.plugin_utils.vendors.ascend.cluster import driver_image, form, health, reading
+from plugins.plugin_utils.vendors.ascend.cluster.components import COMPONENTS
+from plugins.plugin_utils.vendors.ascend.cluster.helm_releases import HelmRelease
+from plugins.plugin_utils.vendors.ascend.cluster.olm_objects import GROUP_API, Olm
+from plugins.plugin_utils.vendors.ascend.cluster.platform import Platform
+from tests.unit.ascend_cluster_builders import CONTROL, MINDCLUSTER, WITH_FILES, awaiting, installed, manifest, policy
+from tests.unit.builders import TOOLS, cluster, codes, host, node, plan, steps, working, workload
 from tests.unit.schemas import validate
 
-SHA = "a" * 64
-ZIP = "/srv/Ascend-helm-deploy-tool_26.1.0_linux.zip"
-MINDCLUSTER = {"npu_operator_delivery": "mindcluster", "npu_mindcluster_package": ZIP, "npu_mindcluster_sha256": SHA}
-WITH_FILES = replace(TOOLS, files={ZIP: SHA, "/srv/npu-operator.v1.2.4.tgz": ""}, platform_login=True)
-CONTROL = {"NPUOperatorCtl": "npu-operator.alauda.io/v1", "NPUClusterPolicy": "npu.openfuyao.com/v1"}
+GROUP = Reference(GROUP_API, "OperatorGroup", "theirs", "npu-operator")
 VOLCANO = workload("volcano-scheduler", "volcano-system", "Deployment")
 
 
@@ -21,18 +23,12 @@ def side(state=None, run=WITH_FILES, **variables):
     return plan([host("a", **variables)], state or cluster(node("a")), run).cluster
 
 
-def awaiting(*csv_names):
-    state = installed(node("a"), csvs=[], policy={})
-    state.subscription["status"] = {"installPlanRef": {"name": "plan"}}
-    state.subscription["spec"] = {"startingCSV": "npu-operator.v1.2.0"}
-    state.install_plans = [
-        {"metadata": {"name": "plan"}, "spec": {"approved": False, "clusterServiceVersionNames": list(csv_names)}}
-    ]
-    return state
+def offering(*versions, **fields):
+    return cluster(node("a"), olm=Olm(manifest=manifest(*versions), **fields))
 
 
 def test_the_subscription_is_manual_and_for_the_wanted_version():
-    state = cluster(node("a"), manifest=manifest("1.1.9", "1.2.0"))
+    state = offering("1.1.9", "1.2.0")
     objects = side(state, npu_operator_version="v1.1.9", npu_operator_namespace="ascend").arguments()["subscribe"][
         "definitions"
     ]
@@ -42,18 +38,27 @@ def test_the_subscription_is_manual_and_for_the_wanted_version():
 
 
 def test_an_existing_operator_group_is_used():
-    objects = side(cluster(node("a"), operator_groups=[{}])).arguments()["subscribe"]["definitions"]
+    objects = side(offering("1.2.0", operator_groups=[GROUP])).arguments()["subscribe"]["definitions"]
     assert "OperatorGroup" not in [item["kind"] for item in objects]
 
 
 def test_only_the_plan_for_the_wanted_version_alone_is_approved():
-    assert "approve" in side(awaiting("npu-operator.v1.2.0")).arguments()
-    assert "approve" not in side(awaiting("npu-operator.v1.2.4")).arguments()
+    assert side(awaiting("npu-operator.v1.2.0")).arguments()["operator"]["to_approve"].endswith("/installplans/plan")
+    assert side(awaiting("npu-operator.v1.2.4")).arguments()["operator"]["to_approve"] == ""
     assert codes(side(awaiting("npu-operator.v1.2.0", "etcd.v9"))) == ["shared-install-plan"]
+    assert codes(side(awaiting("npu-operator.v1.2.0", ours=False))) == ["foreign-subscription"]
+
+
+def test_the_steps_come_in_the_order_in_which_they_are_carried_out():
+    state = replace(cluster(node("a"), olm=Olm()), workloads=[])
+    variables = {"npu_operator_uploads": "/srv/npu-operator.v1.2.4.tgz", "npu_nfd_chart": "oci://example.com/nfd"}
+    assert list(side(state, npu_driver_owner="host", **variables).arguments()) == [
+        *("upload", "nfd_chart", "runtime_class", "subscribe", "operator", "form", "confirm", "labels")
+    ]
 
 
 def test_the_form_is_the_policy_with_the_guides_defaults():
-    form = side(installed(node("a"), policy={})).arguments()["form"]["definitions"][0]
+    form = side(installed(node("a"), policy=None)).arguments()["form"]["definitions"][0]
     assert (form["kind"], form["metadata"]["name"], len(form["spec"])) == ("NPUClusterPolicy", "cluster", 14)
     assert {name for name, section in form["spec"].items() if section.get("managed")} == {
         "driver",
@@ -65,7 +70,7 @@ def test_the_form_is_the_policy_with_the_guides_defaults():
 
 
 def test_the_form_is_the_ctl_where_that_is_served_and_its_fields_can_be_renamed():
-    state = installed(node("a"), policy={}, apis=CONTROL)
+    state = installed(node("a"), policy=None, apis=CONTROL)
     form = side(state, npu_noded_enabled=True, npu_operator_form_fields="{noded: noded.on}").arguments()["form"][
         "definitions"
     ][0]
@@ -81,32 +86,31 @@ def test_the_form_is_the_ctl_where_that_is_served_and_its_fields_can_be_renamed(
 )
 def test_a_policy_gives_its_version_in_either_place(driver):
     assert (
-        plan([host("a")], installed(node("a"), policy=policy() | {"spec": {"driver": driver}})).nodes["a"].version
-        == "25.3.rc1"
+        plan([host("a")], installed(node("a"), policy=policy(spec={"driver": driver}))).nodes["a"].version == "25.3.rc1"
     )
 
 
 def test_a_switch_without_effect_is_an_error():
     state = installed(node("a"))
-    choices = plan([host("a", npu_noded_enabled=True)], state).choices
-    (problem,) = milestones.MILESTONES["policy"][1](choices, state)
+    choices = plan([host("a", npu_noded_enabled=True)], state).choices[Choices]
+    (problem,) = form.ineffective(choices, reading.of(state).policy)
     assert "NodeD is off" in problem.found
     assert "npu_operator_form_fields" in problem.fix
 
 
 def test_somebody_elses_form_is_used_and_never_changed():
     state = installed(node("a"), policy=policy(ours=False, nodeD=True))
-    assert side(state).steps.keys() == {"labels"}
+    assert steps(side(state)) == ["labels"]
     assert codes(side(state, npu_noded_enabled=False)) == ["foreign-form"]
 
 
 @pytest.mark.parametrize(
     ("state", "variables", "code"),
     [
-        (cluster(node("a"), platform={"version": "v3.18.2"}), {}, "acp-version"),
-        (cluster(node("a"), manifest={}), {}, "not-in-catalog"),
+        (cluster(node("a"), platform=Platform(version="v3.18.2")), {}, "acp-version"),
+        (cluster(node("a"), olm=Olm()), {}, "not-in-catalog"),
         (cluster(node("a")), {"npu_operator_version": "1.9.9"}, "not-in-catalog"),
-        (replace(cluster(node("a")), apis={"NodeFeatureRule": "v"}), {}, "no-olm"),
+        (replace(cluster(node("a")), apis={"NodeFeatureRule": Api("v", "rules")}), {}, "no-olm"),
         (cluster(node("a")), {"npu_clusterd_enabled": True}, "needs-volcano"),
         (cluster(node("a"), workloads=[workload("ascend-device-plugin-daemonset")]), {}, "already-installed"),
         (
@@ -116,13 +120,13 @@ def test_somebody_elses_form_is_used_and_never_changed():
         ),
         (cluster(node("a"), missing_pull_secrets=["pull"]), {}, "pull-secret"),
         (cluster(node("a")), {"npu_master_nodes": "nobody"}, "no-master"),
-        (cluster(node("a"), operator_groups=[{}, {}]), {}, "operator-group"),
+        (offering("1.2.0", operator_groups=[GROUP, GROUP]), {}, "operator-group"),
         (installed(node("a")), {"npu_operator_delivery": "helm"}, "delivery-changed"),
         (installed(node("a")), {"npu_operator_delivery": "managed"}, "delivery-changed"),
         (cluster(node("a")), {**MINDCLUSTER, "npu_resilience_controller_enabled": True}, "no-such-component"),
         (cluster(node("a")), {**MINDCLUSTER, "npu_volcano_enabled": True}, "needs-clusterd"),
         (cluster(node("a")), {**MINDCLUSTER, "npu_mindcluster_sha256": "b" * 64}, "package-corrupt"),
-        (cluster(node("a"), namespaces={"mindx-dl": {"name": "mindx-dl"}}), MINDCLUSTER, "foreign-namespace"),
+        (cluster(node("a"), namespaces={"mindx-dl": Namespace()}), MINDCLUSTER, "foreign-namespace"),
         (cluster(node("a")), {**MINDCLUSTER, "npu_driver_owner": "operator"}, "no-operator"),
         (cluster(node("a")), {"npu_operator_delivery": "managed"}, "not-installed"),
     ],
@@ -130,28 +134,28 @@ def test_somebody_elses_form_is_used_and_never_changed():
 def test_cluster_blockers_stop_every_node(state, variables, code):
     result = plan([host("a", **variables)], state, WITH_FILES)
     assert codes(result.cluster) == [code]
-    assert result.nodes["a"].arguments() == result.other_marks == {}
+    assert result.nodes["a"].arguments() == result.cluster.arguments() == {}
 
 
 def test_an_upload_supplies_what_the_catalog_lacks_and_only_that():
     uploads = {"npu_operator_uploads": "/srv/npu-operator.v1.2.4.tgz"}
-    assert side(cluster(node("a"), manifest={}), **uploads).arguments()["upload"]["commands"][0][:2] == [
+    assert side(cluster(node("a"), olm=Olm()), **uploads).arguments()["upload"]["commands"][0][:2] == [
         "violet",
         "push",
     ]
-    assert "upload" not in side(cluster(node("a"), manifest=manifest("1.2.4")), **uploads).steps
-    assert "upload" in codes(side(cluster(node("a"), manifest={}), TOOLS, **uploads))
+    assert "upload" not in steps(side(offering("1.2.4"), **uploads))
+    assert "upload" in codes(side(cluster(node("a"), olm=Olm()), TOOLS, **uploads))
 
 
 def test_the_image_based_driver_needs_no_zip_and_is_whitelisted():
     kernel = {"kernel": dict.fromkeys(("running", "next"), "6.6.0-145.0.4.135.oe2403sp3.aarch64")}
-    state = cluster(node("a"), manifest=manifest("1.2.4"), apis={"ImageWhiteList": "app.alauda.io/v1alpha1"})
-    state.whitelist = {"metadata": {"resourceVersion": "7"}, "spec": {"repoList": ["theirs"]}}
+    apis = {"ImageWhiteList": Api("app.alauda.io/v1alpha1", "imagewhitelists")}
+    state = cluster(node("a"), olm=Olm(manifest=manifest("1.2.4")), apis=apis, allowed_images=["theirs"])
     result = plan([host("a", kernel)], state)
-    assert not result.nodes["a"].steps.keys() & {"packages", "os_packages", "accounts"}
+    assert not set(steps(result.nodes["a"])) & {"packages", "os_packages", "accounts"}
     image = "registry.example.com/mlops/ascend-driver:25.5.0-910b-6.6.0-145.0.4.135-oe2403sp3"
     assert result.cluster.arguments()["whitelist"]["images"] == [image]
-    assert driver_image.driver_image_tag("25.5.0", "910b", host("a").facts) == ""
+    assert driver_image.image_tag(host("a"), "25.5.0") == ""
 
 
 def test_helm_sets_every_switch_and_leaves_nfd_and_volcano_alone():
@@ -201,9 +205,9 @@ def console(plugin_pods):
 
 def test_zero_daemonset_pods_is_right_only_without_ascend_nodes():
     state = cluster(node("a"), workloads=console(0))
-    choices = plan([host("a", npu_operator_delivery="managed")], state).choices
-    assert cluster_side.health(choices, state, has_cards=False) == []
-    assert [problem.code for problem in cluster_side.health(choices, state, has_cards=True)] == ["not-running"] * 2
+    choices = plan([host("a", npu_operator_delivery="managed")], state).choices[Choices]
+    assert health.problems(None, choices, state, has_cards=False) == []
+    assert [problem.code for problem in health.problems(None, choices, state, has_cards=True)] == ["not-running"] * 2
 
 
 def test_a_second_scheduler_is_reported():
@@ -212,13 +216,32 @@ def test_a_second_scheduler_is_reported():
 
 
 def test_ready_without_npu_nodes_is_not_success():
-    ready = policy()
-    assert cluster_side.policy_trouble(ready) is None
-    ready["status"]["conditions"][0]["reason"] = "NoNPUNodes"
-    assert cluster_side.policy_trouble(ready).code == "no-npu-nodes"
+    assert health.policy_trouble(policy()) is None
+    assert health.policy_trouble(policy(reason="NoNPUNodes")).code == "no-npu-nodes"
 
 
 def test_our_objects_are_valid_against_the_upstream_crds(shared):
-    rule = labels.feature_rule({}, {"a": host("a").cards.pci_labels})
+    rule = feature_rule.with_nodes({}, "ascend", {"a": host("a").cards.pci_labels})
     for item in [rule, *side().arguments()["subscribe"]["definitions"][1:]]:
         validate(item, shared)
+
+
+@pytest.mark.parametrize(
+    ("name", "image", "installer", "component"),
+    [
+        ("train-nfd-model", "example.com/trainer:1", "", ""),
+        ("ascend-device-plugin-tests", "example.com/tests:1", "their-release", ""),
+        ("nfd-worker", "registry.k8s.io/nfd/node-feature-discovery:v0.17.4", "", "nfd"),
+        ("npu-operator-node-feature-discovery-worker", "example.com/renamed:1", "npu-operator", "nfd"),
+        ("npu-operator", "cr.openfuyao.cn/openfuyao/npu-operator:latest", "", "operator"),
+        ("anything", "example.com:5000/ascendhub/ascend-k8sdeviceplugin:v7.3.0", "", "device_plugin"),
+        ("npu-driver", "registry.example.com/mlops/ascend-driver:25.5.0", "", "driver"),
+        ("mindio-acp", "cr.openfuyao.cn/openfuyao/npu-node-provision:latest", "", "mindio_acp"),
+        ("noded", "example.com/renamed:1", "mindcluster", "noded"),
+        ("volcano-controllers", "docker.io/volcanosh/vc-controller-manager:v1.12.4", "", "volcano"),
+    ],
+)
+def test_a_workload_is_a_component_by_its_image_or_by_its_name_and_installer(name, image, installer, component):
+    metadata = {"name": name, "namespace": "default", "annotations": {"meta.helm.sh/release-name": installer}}
+    spec = {"selector": {}, "template": {"spec": {"containers": [{"image": image}]}}}
+    assert Workload.of("DaemonSet", {"metadata": metadata, "spec": spec}, COMPONENTS).component == component
