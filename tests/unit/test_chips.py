@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils.chips import RESOURCES, detect, normalize_arch, normalize_chip, unsupported
-from plugins.plugin_utils.errors import InputError, ProvisionError
+from plugins.plugin_utils.core.errors import InputError, ProvisionError
+from plugins.plugin_utils.releases.architectures import normalize_arch
+from plugins.plugin_utils.vendors.ascend.chips import RESOURCES, detect, normalize_chip, unsupported
 
 
 def functions(device, subsystem="0200:0100", count=1, vendor="19e5", pci_class="120000", driver=""):

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils.engine_config import add_ascend_runtime, has_ascend_runtime
-from plugins.plugin_utils.errors import ProvisionError
+from plugins.plugin_utils.core.errors import ProvisionError
+from plugins.plugin_utils.engines.configure import add_handler, has_handler
+from plugins.plugin_utils.engines.edit import Engine
+from plugins.plugin_utils.vendors.ascend.facts import HANDLER
 
 # A strict parser that the code under test does not use.
 tomllib = pytest.importorskip("tomllib")
@@ -29,7 +31,7 @@ def default(section, name):
 
 def engine(text, kind="containerd", **more):
     basics = {"kind": kind, "version": "", "path": "/etc/e/config.toml", "text": text}
-    return {**basics, "effective": "", "templates": {}, **more}
+    return Engine(**{**basics, "effective": "", "templates": {}, **more})
 
 
 def section(text, plugin=V2):
@@ -69,7 +71,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize(("plugin", "text"), LAYOUTS.values(), ids=LAYOUTS)
 def test_containerd_gets_a_default_handler_that_inherits_from_runc(plugin, text):
-    edit = add_ascend_runtime(engine(text), BINARY)
+    edit = add_handler(engine(text), HANDLER)
 
     result = section(edit.text, plugin)
     assert result["default_runtime_name"] == "ascend"
@@ -80,8 +82,8 @@ def test_containerd_gets_a_default_handler_that_inherits_from_runc(plugin, text)
     assert (edit.changed, edit.note, edit.preview) == (True, "", edit.text)
     assert only_added_to(text, edit.text)
     assert edit.text.count("\r") in (0, edit.text.count("\n"))
-    assert not has_ascend_runtime(engine(text), BINARY)
-    assert has_ascend_runtime(engine(edit.text), BINARY)
+    assert not has_handler(engine(text), HANDLER)
+    assert has_handler(engine(edit.text), HANDLER)
 
 
 @given(
@@ -99,18 +101,18 @@ def test_containerd_gets_a_default_handler_that_inherits_from_runc(plugin, text)
 )
 def test_any_order_of_tables_keeps_its_lines_and_settles_in_one_pass(tables, count):
     text = "version = 2\n" + "".join(tables[:count])
-    edited = add_ascend_runtime(engine(text), BINARY).text
+    edited = add_handler(engine(text), HANDLER).text
 
     assert only_added_to(text.splitlines(), edited.splitlines())
     runtimes = section(edited)["runtimes"]
     model = runtimes.get("runc", {"runtime_type": SHIM})
     assert runtimes["ascend"] == {**model, "options": {**model.get("options", {}), "BinaryName": BINARY}}
-    assert add_ascend_runtime(engine(edited), BINARY).text == edited
+    assert add_handler(engine(edited), HANDLER).text == edited
 
 
 def test_an_explicit_runc_default_is_replaced_in_place():
     text = f'version = 2\n[{S2}]\n\tdefault_runtime_name  =  "runc"  # stock\n{runc(S2)}'
-    assert add_ascend_runtime(engine(text), BINARY).text.startswith(text.replace('"runc"', '"ascend"'))
+    assert add_handler(engine(text), HANDLER).text.startswith(text.replace('"runc"', '"ascend"'))
 
 
 @pytest.mark.parametrize("text", [None, "", "# nothing yet", "root = '/data'\n[debug]\nlevel = 'info'\n"])
@@ -118,7 +120,7 @@ def test_an_explicit_runc_default_is_replaced_in_place():
 def test_a_file_without_plugins_gets_a_version_and_keeps_runc(text, version, number, plugin):
     keys = S2 if number == 2 else S3
     effective = f"version = {number}\n" + runc(keys, options="SystemdCgroup = true\n  CriuPath = ''")
-    edited = add_ascend_runtime(engine(text, version=version, effective=effective), BINARY).text
+    edited = add_handler(engine(text, version=version, effective=effective), HANDLER).text
 
     assert tomllib.loads(edited)["version"] == number
     runtimes = section(edited, plugin)["runtimes"]
@@ -135,24 +137,24 @@ def test_a_file_without_plugins_gets_a_version_and_keeps_runc(text, version, num
     ],
 )
 def test_somebody_elses_default_is_kept(text, kept):
-    edit = add_ascend_runtime(engine("version = 2\n" + text), BINARY)
+    edit = add_handler(engine("version = 2\n" + text), HANDLER)
     assert section(edit.text).get("default_runtime_name") != "ascend"
     assert section(edit.text)["runtimes"]["ascend"]["options"]["BinaryName"] == BINARY
     assert kept in edit.note
     assert "runtimeClassName" in edit.note
-    assert has_ascend_runtime(engine(edit.text), BINARY)
+    assert has_handler(engine(edit.text), HANDLER)
 
 
 def test_an_existing_handler_keeps_its_options_and_follows_the_cgroup_driver():
     own = f"BinaryName = '{BINARY}'\nRoot = '/own'\nSystemdCgroup = false"
     text = "version = 2\n" + runc(S2, options="SystemdCgroup = true\nRoot = '/r'") + runc(S2, "ascend", own)
-    options = section(add_ascend_runtime(engine(text), BINARY).text)["runtimes"]["ascend"]["options"]
+    options = section(add_handler(engine(text), HANDLER).text)["runtimes"]["ascend"]["options"]
     assert options == {"BinaryName": BINARY, "Root": "/own", "SystemdCgroup": True}
 
 
 def test_the_retired_shim_is_not_inherited():
     text = "version = 2\n" + runc(S2).replace(SHIM, "io.containerd.runtime.v1.linux")
-    assert section(add_ascend_runtime(engine(text), BINARY).text)["runtimes"]["ascend"]["runtime_type"] == SHIM
+    assert section(add_handler(engine(text), HANDLER).text)["runtimes"]["ascend"]["runtime_type"] == SHIM
 
 
 @pytest.mark.parametrize(
@@ -170,13 +172,13 @@ def test_the_retired_shim_is_not_inherited():
 )
 def test_refusals(text, message):
     with pytest.raises(ProvisionError, match=message):
-        add_ascend_runtime(engine(text), BINARY)
-    assert not has_ascend_runtime(engine(text), BINARY)
+        add_handler(engine(text), HANDLER)
+    assert not has_handler(engine(text), HANDLER)
 
 
 def test_containerd_1_does_not_read_version_3():
     with pytest.raises(ProvisionError, match="written for containerd 2"):
-        add_ascend_runtime(engine("version = 3\n", version="containerd 1.7.27"), BINARY)
+        add_handler(engine("version = 3\n", version="containerd 1.7.27"), HANDLER)
 
 
 IMPORTING = "version = 2\nimports = ['/etc/e/conf.d/*.toml']\n"
@@ -184,28 +186,28 @@ IMPORTING = "version = 2\nimports = ['/etc/e/conf.d/*.toml']\n"
 
 def test_imports_that_leave_the_runtimes_alone_are_fine():
     effective = "version = 2\n" + default(S2, "runc") + runc(S2)
-    assert add_ascend_runtime(engine(IMPORTING + runc(S2), effective=effective), BINARY).changed
+    assert add_handler(engine(IMPORTING + runc(S2), effective=effective), HANDLER).changed
 
 
 def test_an_import_replaces_the_section_in_containerd_1_and_is_merged_in_2():
     effective = "version = 2\n" + default(S2, "runc") + runc(S2) + runc(S2, "kata")
     with pytest.raises(ProvisionError, match=r"imports /etc/e/conf\.d"):
-        add_ascend_runtime(engine(IMPORTING, effective=effective), BINARY)
-    edit = add_ascend_runtime(engine(IMPORTING, effective=effective, version="v2.1.4"), BINARY)
+        add_handler(engine(IMPORTING, effective=effective), HANDLER)
+    edit = add_handler(engine(IMPORTING, effective=effective, version="v2.1.4"), HANDLER)
     assert section(edit.text)["runtimes"]["ascend"]["options"]["SystemdCgroup"] is True
 
 
 @pytest.mark.parametrize("version", ["1.7.27", "2.1.4"])
 def test_an_edit_that_an_import_cancels_is_not_taken_for_done(version):
-    edited = add_ascend_runtime(engine(IMPORTING), BINARY).text
+    edited = add_handler(engine(IMPORTING), HANDLER).text
     effective = "version = 2\n" + default(S2, "runc") + runc(S2, options="SystemdCgroup = false")
     with pytest.raises(ProvisionError, match="would override"):
-        add_ascend_runtime(engine(edited, effective=effective, version=version), BINARY)
+        add_handler(engine(edited, effective=effective, version=version), HANDLER)
 
 
 def test_a_handler_from_an_import_counts():
     effective = "version = 2\n" + default(S2, "ascend") + runc(S2, "ascend", f"BinaryName = '{BINARY}'")
-    assert has_ascend_runtime(engine(IMPORTING, effective=effective), BINARY)
+    assert has_handler(engine(IMPORTING, effective=effective), HANDLER)
 
 
 @pytest.mark.parametrize(
@@ -219,18 +221,18 @@ def test_a_handler_from_an_import_counts():
     ],
 )
 def test_docker(text):
-    edit = add_ascend_runtime(engine(text, "docker"), BINARY)
+    edit = add_handler(engine(text, "docker"), HANDLER)
 
     before = json.loads(text) if text and text.strip() else {}
     runtimes = {**before.get("runtimes", {}), "ascend": {"path": BINARY}}
     assert json.loads(edit.text) == {**before, "runtimes": runtimes, "default-runtime": "ascend"}
     assert only_added_to((text or "").strip(), edit.text)
-    assert has_ascend_runtime(engine(edit.text, "docker"), BINARY)
+    assert has_handler(engine(edit.text, "docker"), HANDLER)
 
 
 @pytest.mark.parametrize(("name", "result"), [("runc", "ascend"), ("nvidia", "nvidia")])
 def test_dockers_default(name, result):
-    edit = add_ascend_runtime(engine(json.dumps({"default-runtime": name}), "docker"), BINARY)
+    edit = add_handler(engine(json.dumps({"default-runtime": name}), "docker"), HANDLER)
     assert json.loads(edit.text)["default-runtime"] == result
     assert ("--runtime=ascend" in edit.note) == (result != "ascend")
 
@@ -245,7 +247,7 @@ def test_dockers_default(name, result):
 )
 def test_docker_refusals(text, message):
     with pytest.raises(ProvisionError, match=message):
-        add_ascend_runtime(engine(text, "docker"), BINARY)
+        add_handler(engine(text, "docker"), HANDLER)
 
 
 BASE = '{{ template "base" . }}\n'
@@ -265,7 +267,7 @@ K3S_1, K3S_2 = "containerd v1.7.23-k3s2", "containerd v2.0.4-k3s2"
     ],
 )
 def test_k3s_extends_the_template_that_it_reads(rendered, version, templates, name):
-    edit = add_ascend_runtime(engine(rendered, "k3s", version=version, templates=templates), BINARY)
+    edit = add_handler(engine(rendered, "k3s", version=version, templates=templates), HANDLER)
 
     assert edit.path == f"/etc/e/{name}"
     assert edit.text.startswith(templates.get(name, BASE))
@@ -274,33 +276,33 @@ def test_k3s_extends_the_template_that_it_reads(rendered, version, templates, na
     ascend = section(edit.preview, V3 if "v3" in name else V2)["runtimes"]["ascend"]
     assert ascend["options"] == {"SystemdCgroup": True, "BinaryName": BINARY}
     written = {"version": version, "templates": {**templates, name: edit.text}}
-    assert not add_ascend_runtime(engine(rendered, "k3s", **written), BINARY).changed
-    assert not has_ascend_runtime(engine(rendered, "k3s", **written), BINARY)
-    assert has_ascend_runtime(engine(edit.preview, "k3s", **written), BINARY)
+    assert not add_handler(engine(rendered, "k3s", **written), HANDLER).changed
+    assert not has_handler(engine(rendered, "k3s", **written), HANDLER)
+    assert has_handler(engine(edit.preview, "k3s", **written), HANDLER)
 
 
 def test_k3s_default_by_generation():
-    new = add_ascend_runtime(engine(RENDERED_3, "rke2", version=K3S_2), BINARY)
+    new = add_handler(engine(RENDERED_3, "rke2", version=K3S_2), HANDLER)
     assert (section(new.preview, V3)["default_runtime_name"], new.note) == ("ascend", "")
     assert "{{ if not .NodeConfig.DefaultRuntime }}" in new.text
 
-    old = add_ascend_runtime(engine(RENDERED_2, "k3s", version=K3S_1), BINARY)
+    old = add_handler(engine(RENDERED_2, "k3s", version=K3S_1), HANDLER)
     assert (section(old.preview)["default_runtime"]["options"]["BinaryName"], old.note) == (BINARY, "")
 
     upgraded = engine(old.preview, "k3s", version=K3S_2, templates={"config.toml.tmpl": old.text})
-    edit = add_ascend_runtime(upgraded, BINARY)
+    edit = add_handler(upgraded, HANDLER)
     assert "default_runtime" not in edit.text
     assert "runtimeClassName" in edit.note
 
 
 def test_k3s_keeps_a_chosen_default():
-    edit = add_ascend_runtime(engine(RENDERED_3 + default(S3, "nvidia"), "k3s", version=K3S_2), BINARY)
+    edit = add_handler(engine(RENDERED_3 + default(S3, "nvidia"), "k3s", version=K3S_2), HANDLER)
     assert "default_runtime" not in edit.text
     assert "stays nvidia" in edit.note
 
 
 def test_a_complete_template_keeps_its_fixed_cgroup_driver():
-    edit = add_ascend_runtime(engine(RENDERED_3, "k3s", templates={"config-v3.toml.tmpl": RENDERED_3}), BINARY)
+    edit = add_handler(engine(RENDERED_3, "k3s", templates={"config-v3.toml.tmpl": RENDERED_3}), HANDLER)
     assert edit.text == edit.preview
 
 
@@ -319,4 +321,4 @@ def test_a_complete_template_keeps_its_fixed_cgroup_driver():
 )
 def test_other_refusals(reported, message):
     with pytest.raises(ProvisionError, match=message):
-        add_ascend_runtime(reported, BINARY)
+        add_handler(reported, HANDLER)

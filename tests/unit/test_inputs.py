@@ -5,10 +5,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils import inputs, selectors
-from plugins.plugin_utils.errors import InputError
-from plugins.plugin_utils.settings import FleetSettings, Settings
+from plugins.plugin_utils.adapter.extensions import SECTIONS
+from plugins.plugin_utils.config import inputs
+from plugins.plugin_utils.config.settings import FleetSettings, Settings
+from plugins.plugin_utils.core import selectors
+from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.vendors.ascend.settings import AscendFleetSettings
 from tools import variable_reference
+
+
+def parse(variables):
+    return inputs.parse(variables, SECTIONS)
+
+
+def sections(variables):
+    settings = parse(variables)
+    return [settings, settings.fleet, *map(settings.of, SECTIONS)]
 
 
 def test_a_survey_gives_the_same_settings_as_yaml():
@@ -26,7 +38,7 @@ def test_a_survey_gives_the_same_settings_as_yaml():
         "npu_helm_values": "x: 1",
         "npu_max_unavailable": "2",
     }
-    assert inputs.parse(survey | {"npu_driver_version": "", "npu_driver_owner": None}) == inputs.parse(typed)
+    assert sections(survey | {"npu_driver_version": "", "npu_driver_owner": None}) == sections(typed)
 
 
 @pytest.mark.parametrize(
@@ -52,13 +64,13 @@ def test_a_survey_gives_the_same_settings_as_yaml():
 )
 def test_a_wrong_input_is_refused_with_help(name, value, message):
     with pytest.raises(InputError, match=name) as refusal:
-        inputs.parse({name: value})
+        parse({name: value})
     assert message in str(refusal.value)
 
 
 def test_every_wrong_input_is_named_at_once():
     with pytest.raises(InputError, match=r"npu_driver_ownr.*npu_drain_timeout"):
-        inputs.parse({"npu_driver_ownr": "host", "npu_drain_timeout": "x"})
+        parse({"npu_driver_ownr": "host", "npu_drain_timeout": "x"})
 
 
 def test_a_users_own_variable_is_not_refused():
@@ -67,7 +79,7 @@ def test_a_users_own_variable_is_not_refused():
 
 def test_a_password_in_a_url_is_refused_without_repeating_it():
     with pytest.raises(InputError) as refusal:
-        inputs.parse({"npu_packages_source": "https://me:hunter2@mirror.example.com"})
+        parse({"npu_packages_source": "https://me:hunter2@mirror.example.com"})
     assert "hunter2" not in str(refusal.value)
 
 
@@ -81,15 +93,16 @@ def test_a_password_in_a_url_is_refused_without_repeating_it():
 )
 def test_any_value_is_taken_or_refused_by_name(name, value):
     try:
-        assert isinstance(inputs.parse({name: value}), Settings)
+        assert isinstance(parse({name: value}), Settings)
     except InputError as error:
         assert name in str(error)
 
 
 def test_every_declared_variable_is_used():
-    used = {field.name for kind in (Settings, FleetSettings) for field in fields(kind)} | {"hosts"}
-    switches = {f"{key}_enabled" for key in inputs.parse({}).fleet.switches}
-    assert {name[4:] for name in inputs.specs() if name not in inputs.SECRETS} <= used | switches
+    used = {field.name for kind in (Settings, FleetSettings, *SECTIONS) for field in fields(kind)} | {"hosts"}
+    switches = {f"{key}_enabled" for key in parse({}).of(AscendFleetSettings).switches}
+    secrets = {name for section in SECTIONS for name in section.SECRETS}
+    assert {name[4:] for name in inputs.specs() if name not in secrets} <= used | switches
 
 
 def test_the_variable_reference_is_current():

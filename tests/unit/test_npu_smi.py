@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils.npu_smi import MAX_CHARACTERS, parse_fields, parse_info
-from plugins.plugin_utils.npu_smi_errors import NpuSmiError
+from plugins.plugin_utils.vendors.ascend.npu_smi import MAX_CHARACTERS, parse_fields, parse_info
+from plugins.plugin_utils.vendors.ascend.npu_smi_errors import NpuSmiError
 
 TABLE = """\
 +--------------------------------------------------------------------+

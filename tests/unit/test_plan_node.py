@@ -1,9 +1,27 @@
+import pickle
+from dataclasses import replace
+
 import pytest
 
-from plugins.plugin_utils import proof
-from plugins.plugin_utils.cluster.state import record_annotation
-from plugins.plugin_utils.plan.context import Run
-from tests.unit.builders import FIRMWARE, KERNEL, cluster, codes, host, node, plan, smi_table, working
+from plugins.plugin_utils.config.run import EVERYTHING, Run
+from plugins.plugin_utils.core.steps import Phase, Tag
+from plugins.plugin_utils.host import proof
+from plugins.plugin_utils.host.observation import Probe, Rehearsal
+from plugins.plugin_utils.kube.records import Claim
+from plugins.plugin_utils.vendors.ascend.operator_driver import RebootWithOperator
+from tests.unit.builders import (
+    CONTAINERD,
+    FIRMWARE,
+    KERNEL,
+    cluster,
+    codes,
+    host,
+    node,
+    plan,
+    smi_table,
+    steps,
+    working,
+)
 
 ZIP = "Ascend-hdk-910b-npu_25.5.0_linux-aarch64.zip"
 SHA = "a" * 64
@@ -11,13 +29,14 @@ NEW_KERNEL = {"kernel": {"next": "6.8.0-40-generic"}}
 RPM = {"package_manager": "dnf", "package_manager_config": {"path": "/etc/dnf/dnf.conf"}}
 
 
-def alone(*changes, entry="site", **variables):
-    return plan([host("a", *changes, npu_operator_delivery="none", **variables)], run=Run(entry)).nodes["a"]
+def alone(*changes, tags=EVERYTHING, **variables):
+    seen = host("a", *changes, npu_operator_delivery="none", **variables)
+    return plan([seen], run=Run(tags=frozenset(tags))).nodes["a"]
 
 
 def test_a_bare_node_gets_everything_in_order():
     result = alone()
-    assert list(result.steps) == [
+    assert steps(result) == [
         "packages",
         "os_packages",
         "accounts",
@@ -34,12 +53,12 @@ def test_a_bare_node_gets_everything_in_order():
 
 def test_a_verified_node_has_nothing_to_do():
     seen = host("a", working(), npu_operator_delivery="mindcluster")
-    assert alone(working(), {"proof": proof.of(seen)}).steps == {}
+    assert alone(working(), {"proof": proof.of(seen).as_json()}).steps == []
 
 
 def test_a_working_driver_stays_and_the_plan_names_upgrade():
     result = alone(working("25.2.0"), npu_driver_version="25.5.0")
-    assert "driver" not in result.steps
+    assert "driver" not in steps(result)
     assert "driver 25.2.0 stays; upgrade.yml would move it to 25.5.0" in result.notes
 
 
@@ -51,8 +70,11 @@ def test_the_case_of_a_version_does_not_matter():
 def test_every_blocker_is_reported_at_once_and_nothing_is_to_be_done():
     full = {"disks": {"/var/lib/npuops": {"free_mb": 10}}}
     seen = host("a", {"secure_boot": True, "os_release": {"ID": "gentoo"}}, full, npu_operator_delivery="none")
-    seen.os_rehearsal = {"missing": [f"linux-headers-{KERNEL}", "gcc"], "kernels": ["linux-image-6.8"]}
-    seen.sources = {seen.catalog.select("910b", "aarch64").url: {"sha256": SHA}}
+    seen = replace(
+        seen,
+        os_rehearsal=Rehearsal(missing=[f"linux-headers-{KERNEL}", "gcc"], kernels=["linux-image-6.8"]),
+        sources={seen.catalog.select("910b", "aarch64").url: Probe(sha256=SHA)},
+    )
     result = plan([seen]).nodes["a"]
     expected = {
         "secure-boot",
@@ -96,7 +118,7 @@ def test_a_busy_device_error_names_the_holder_and_never_reinstalls():
     error = "dcmi model initialized failed, because the device is used. ret is -8020"
     result = alone(working(smi=error, holders=[holder], installed_this_boot=["driver"]))
     assert "python (PID 7)" in result.problems[0].found
-    assert not result.steps.keys() & {"driver", "reboot"}
+    assert not {*steps(result)} & {"driver", "reboot"}
 
 
 def test_a_chip_in_warning_is_noted_and_not_failed():
@@ -150,8 +172,10 @@ def test_a_first_install_that_failed_can_be_tried_with_another_release():
 
 def test_an_earlier_installs_path_wins():
     earlier = {"driver": {"root": "/opt/Ascend", "install_info": {"Driver_Install_Path_Param": "/opt/Ascend"}}}
-    disk = {"disks": {"/opt/Ascend": {"device": 1, "free_mb": 9000}}}
-    assert alone(earlier, disk).arguments()["driver"]["install_path"] == "/opt/Ascend"
+    disk = {"disks": {"/opt/Ascend": {"device": 1, "free_mb": 9000, "noexec": False, "untrusted": ""}}}
+    seen = host("a", earlier, disk, npu_operator_delivery="none")
+    assert "driver" in plan([seen]).nodes["a"].arguments()
+    assert seen.vendor.install_options(seen)["install_path"] == "/opt/Ascend"
 
 
 @pytest.mark.parametrize(
@@ -165,7 +189,7 @@ def test_an_earlier_installs_path_wins():
     ],
 )
 def test_a_node_reboots_only_for_an_install_that_is_not_live(driver, reboots):
-    assert ("reboot" in alone(working(), {"driver": driver}).steps) is reboots
+    assert ("reboot" in steps(alone(working(), {"driver": driver}))) is reboots
 
 
 def test_the_next_boots_kernel_gets_headers_too():
@@ -173,14 +197,13 @@ def test_the_next_boots_kernel_gets_headers_too():
 
 
 def test_a_reboot_into_a_kernel_that_cannot_get_the_driver_is_blocked():
-    assert codes(alone(working(reboot_requested=True, dkms=False), NEW_KERNEL)) == ["next-kernel"]
+    assert codes(alone(working(reboot_requested=True, dkms=""), NEW_KERNEL)) == ["next-kernel"]
 
 
 def test_dkms_may_be_missing_only_when_one_kernel_is_built_for():
     def with_no_dkms(*changes):
         seen = host("a", *changes, npu_operator_delivery="none")
-        seen.os_rehearsal = {"missing": ["dkms"]}
-        return plan([seen]).nodes["a"]
+        return plan([replace(seen, os_rehearsal=Rehearsal(missing=["dkms"]))]).nodes["a"]
 
     assert "dkms" not in with_no_dkms().arguments()["os_packages"]["names"]
     assert codes(with_no_dkms(NEW_KERNEL)) == ["os-packages"]
@@ -220,7 +243,7 @@ def test_a_licence_is_accepted_only_by_its_variable():
     }
     variables = {"npu_releases": [release], "npu_runtime_version": "26.1.0"}
     assert codes(alone(**variables)) == ["eula"]
-    assert alone(**variables, npu_accept_eula="true").arguments()["runtime"]["package"]["accept_eula"] is True
+    assert alone(**variables, npu_accept_eula="true").arguments()["runtime"]["package"]["version"] == "26.1.0"
 
 
 @pytest.mark.parametrize(
@@ -268,25 +291,40 @@ def test_the_plugins_library_path_must_be_roots():
 
 def test_a_node_left_in_maintenance_is_verified_and_released():
     seen = host("a", working())
-    left = node("a", verified=seen, cordoned=True, annotations=record_annotation("maintenance", {"chip": "910b"}))
-    steps = plan([seen], cluster(left)).nodes["a"].arguments()
-    assert steps["maintenance"]["resuming"]
-    assert "verify" in steps
+    left = node("a", verified=seen, cordoned=True, annotations=Claim("910b").annotation())
+    planned = plan([seen], cluster(left)).nodes["a"].arguments()
+    assert planned["maintenance"]["resuming"]
+    assert "verify" in planned
 
 
 @pytest.mark.parametrize(
-    ("entry", "steps"),
+    ("tags", "expected"),
     [
-        ("npu_prereqs", {"os_packages", "accounts"}),
-        ("npu_packages", {"packages"}),
-        ("npu_driver", {"packages", "os_packages", "accounts", "maintenance", "driver", "reboot", "verify"}),
-        ("npu_runtime", {"packages", "maintenance", "runtime", "verify"}),
-        ("npu_maintenance", set()),
+        ({Tag.PREREQS}, {"os_packages", "accounts"}),
+        ({Tag.PACKAGES}, {"packages"}),
+        (
+            {Tag.PREREQS, Tag.DRIVER, Tag.REBOOT},
+            {"packages", "os_packages", "accounts", "maintenance", "driver", "reboot", "verify"},
+        ),
+        ({Tag.RUNTIME}, {"packages", "maintenance", "runtime", "verify"}),
+        ({Tag.REBOOT}, set()),
     ],
 )
-def test_a_role_alone_plans_its_own_share(entry, steps):
-    assert set(alone(entry=entry).steps) == steps
+def test_a_role_alone_plans_its_own_share(tags, expected):
+    assert set(steps(alone(tags=tags))) == expected
 
 
 def test_verifying_a_bare_node_fails():
-    assert codes(alone(entry="npu_verify")) == ["no-driver"]
+    assert codes(alone(tags={Tag.VERIFY})) == ["no-driver"]
+
+
+def test_the_operators_driver_comes_after_a_runtime_of_the_hosts_and_reboots_with_the_operator():
+    result = plan([host("a", npu_driver_owner="operator", npu_runtime_owner="host")]).nodes["a"]
+    assert [step.name for step in result.during(Phase.CHANGE)] == ["runtime", "operator_driver", "reboot"]
+    assert result.has(RebootWithOperator)
+
+
+def test_an_engines_passwords_are_not_kept():
+    text = CONTAINERD + '[plugins."io.containerd.grpc.v1.cri".registry.configs.r.auth]\npassword = "hunter2"\n'
+    seen = host("a", {"engines": {"containerd": {"text": text, "effective": text}}})
+    assert b"hunter2" not in pickle.dumps(seen)

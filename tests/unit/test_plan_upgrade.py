@@ -2,33 +2,33 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.plugin_utils import engine_config
-from plugins.plugin_utils.cluster.state import HelmRelease, record_annotation
-from plugins.plugin_utils.model import OURS
-from plugins.plugin_utils.observation import RUNTIME_BINARY
-from plugins.plugin_utils.plan import labels
-from tests.unit.builders import (
-    CONTAINERD,
-    DEVICE_LABEL,
-    TOOLS,
-    cluster,
-    codes,
-    host,
-    installed,
-    manifest,
-    node,
-    plan,
-    policy,
-    working,
-)
+from plugins.plugin_utils.config.run import Goal
+from plugins.plugin_utils.core.steps import Plan, Tag
+from plugins.plugin_utils.engines import configure
+from plugins.plugin_utils.engines.edit import Engine
+from plugins.plugin_utils.host.facts import Replaced
+from plugins.plugin_utils.kube import feature_rule
+from plugins.plugin_utils.kube.cluster import Reference
+from plugins.plugin_utils.kube.records import Origin, device_label
+from plugins.plugin_utils.steps.driver import InstallDriver
+from plugins.plugin_utils.vendors.ascend.facts import HANDLER
+from tests.unit.ascend_cluster_builders import installed, policy
+from tests.unit.builders import CONTAINERD, FIRMWARE, TOOLS, codes, host, node, plan, steps, working
 
-UPGRADE, UNINSTALL = replace(TOOLS, entry="npu_upgrade"), replace(TOOLS, entry="npu_uninstall")
+UPGRADE, UNINSTALL = (
+    replace(TOOLS, goal=Goal.UPGRADE),
+    replace(TOOLS, goal=Goal.UNINSTALL, tags=frozenset({Tag.REMOVAL})),
+)
 OLD = working("25.3.rc1", "7.8.0.2.212")
 CARD = {"npuops.provision/chip": "910b"}
 
 
 def alone(*changes, run=UPGRADE, **variables):
     return plan([host("a", *changes, npu_operator_delivery="none", **variables)], run=run).nodes["a"]
+
+
+def way_back(result):
+    return Plan(result.rollback).find(InstallDriver)
 
 
 def test_firmware_goes_first_and_the_running_release_is_staged_for_a_rollback():
@@ -38,14 +38,14 @@ def test_firmware_goes_first_and_the_running_release_is_staged_for_a_rollback():
         "25.5.0",
         "25.3.rc1",
     ]
-    assert (result.undo["driver"].arguments["version"], result.undo["driver"].arguments["parts"]) == (
+    assert (way_back(result).version, way_back(result).parts) == (
         "25.3.rc1",
         ["driver", "firmware"],
     )
 
 
 def test_what_is_unset_stays():
-    assert not alone(OLD).steps.keys() & {"driver", "runtime", "maintenance"}
+    assert not {*steps(alone(OLD))} & {"driver", "runtime", "maintenance"}
 
 
 @pytest.mark.parametrize(
@@ -61,9 +61,46 @@ def test_what_cannot_be_undone_needs_consent(facts):
 def test_an_interrupted_upgrade_still_knows_its_way_back():
     history = {"previous": {"version": "25.3.rc1", "firmware": "7.8.0.2.212", "replaced_by": "25.5.0"}}
     result = alone(working(reboot_requested=True, history=history), npu_driver_version="25.5.0")
-    assert "driver" not in result.steps
-    assert result.undo["driver"].arguments["version"] == "25.3.rc1"
-    assert not alone(working(history=history), npu_driver_version="25.5.0").undo
+    assert "driver" not in steps(result)
+    assert way_back(result).version == "25.3.rc1"
+    assert not alone(working(history=history), npu_driver_version="25.5.0").rollback
+
+
+def stopped_after_the_flash():
+    """The upgrade from 25.3.rc1 to 25.5.0 got SIGTERM: the new firmware is on the cards, and the old driver runs."""
+    previous = {"version": "25.3.rc1", "firmware": "7.8.0.2.212", "replaced_by": "25.5.0"}
+    records = {
+        "unfinished": {"version": "25.5.0", "remaining": ["driver"]},
+        "history": {"ours": True, "flashed": "25.5.0", "previous": previous},
+    }
+    return working("25.3.rc1", FIRMWARE, installed_this_boot=["firmware"], **records)
+
+
+def test_after_a_stop_behind_the_flash_the_old_release_goes_back_without_consent():
+    result = alone(stopped_after_the_flash(), npu_driver_version="25.3.rc1")
+    assert not result.problems
+    step = result.find(InstallDriver)
+    assert (step.version, step.parts, step.replaces) == ("25.3.rc1", ["driver", "firmware"], None)
+    assert not result.rollback
+
+
+@pytest.mark.parametrize(
+    ("version", "parts", "recorded"),
+    [("25.5.0", ["driver"], None), ("25.2.0", ["firmware", "driver"], Replaced("25.3.rc1", "7.8.0.2.212", "25.5.0"))],
+)
+def test_or_the_upgrade_goes_on_even_to_a_third_release_and_keeps_its_way_back(version, parts, recorded):
+    result = alone(stopped_after_the_flash(), npu_driver_version=version)
+    assert not result.problems
+    step = result.find(InstallDriver)
+    assert (step.version, step.parts, step.replaces) == (version, parts, recorded)
+    assert (way_back(result).version, way_back(result).parts) == ("25.3.rc1", ["driver", "firmware"])
+
+
+def test_a_runtime_upgrade_stages_the_installed_one_for_a_rollback():
+    release = {"kind": "runtime", "arch": "aarch64", "version": "7.3.9", "url": "https://example.com/r.run"}
+    result = alone(working(), npu_runtime_version="7.3.9", npu_releases=[release | {"sha256": "a" * 64}])
+    assert result.arguments()["runtime"]["package"]["version"] == "7.3.9"
+    assert Plan(result.rollback).arguments()["runtime"]["package"]["version"] == "7.3.0"
 
 
 def test_a_node_that_is_already_ill_is_not_upgraded():
@@ -86,77 +123,7 @@ def test_a_node_that_is_already_ill_is_not_upgraded():
 def test_nodes_that_are_down_count_against_the_budget(other, budget, blocked):
     seen = host("a", OLD, npu_driver_version="25.5.0", npu_max_unavailable=budget)
     result = plan([seen], installed(node("a"), other, policy=policy(driver=False)), UPGRADE)
-    assert codes(result.nodes["a"]) == ["budget-used"] * blocked
-
-
-def by_operator(version, *others, pods=(), **variables):
-    state = installed(
-        node("a", labels={DEVICE_LABEL: "true"}), *others, version=version, policy=policy(version="25.3.rc1")
-    )
-    if version == "1.2.4":
-        state.apis["NPUOperatorCtl"] = "npu-operator.alauda.io/v1"
-        state.control = {"metadata": {"name": "form", "namespace": "npu-operator", "labels": OURS}, "spec": {}}
-    state.pods = {"node-a": list(pods)}
-    return plan(
-        [host("a", OLD, npu_driver_version="25.5.0", npu_accept_irreversible=True, **variables)], state, UPGRADE
-    ).cluster
-
-
-def test_an_operator_that_cannot_wait_for_a_drain_is_refused():
-    assert "npu_driver_owner=host" in by_operator("1.2.0").problems[0].fix
-    assert not by_operator("1.2.0", npu_driver_owner="host").problems
-
-
-def test_an_operator_that_can_is_set_to_wait_for_our_approval():
-    driver = by_operator("1.2.4").arguments()["form"]["definitions"][0]["spec"]["driver"]
-    assert (driver["version"], driver["upgradePolicy"]) == ("25.5.0", {"autoUpgrade": False})
-
-
-def test_but_only_for_a_whole_idle_fleet():
-    limits = {"resources": {"limits": {"huawei.com/Ascend910": "1"}}}
-    job = {"metadata": {"name": "job", "namespace": "default"}, "spec": {"containers": [limits]}}
-    assert "default/job holds a card" in by_operator("1.2.4", pods=[job]).problems[0].found
-    assert "node-x is left out" in by_operator("1.2.4", node("x", labels={DEVICE_LABEL: "true"})).problems[0].found
-
-
-@pytest.mark.parametrize("version", ["1.1.9", "1.2.4"])
-def test_olm_goes_neither_back_nor_across_generations(version):
-    state = installed(node("a"), policy=policy(driver=False), manifest=manifest("1.1.9", "1.2.0", "1.2.4"))
-    result = plan([host("a", OLD, npu_operator_version=version, npu_accept_irreversible=True)], state, UPGRADE)
-    assert codes(result.cluster) == ["operator-upgrade"]
-
-
-@pytest.mark.parametrize(
-    ("old_driver", "new_driver", "outcome"),
-    [("25.5.0", "26.0.rc1", "before"), ("25.3.rc1", "26.0.rc1", "after"), ("25.3.rc1", "26.1.1", "refused")],
-)
-def test_mindcluster_changes_in_an_order_that_the_matrix_allows(old_driver, new_driver, outcome):
-    path = "/srv/Ascend-helm-deploy-tool_26.1.0_linux.zip"
-    releases = {
-        name: HelmRelease(name, "default", "deployed", "26.0.0", {}, True)
-        for name in ("mindcluster", "mindcluster-crds")
-    }
-    variables = {
-        "npu_operator_delivery": "mindcluster",
-        "npu_mindcluster_package": path,
-        "npu_mindcluster_sha256": "a" * 64,
-        "npu_releases": [
-            {
-                "chip": "910b",
-                "arch": "aarch64",
-                "version": "26.1.1",
-                "url": "https://example.com/a.zip",
-                "sha256": "b" * 64,
-            }
-        ],
-    }
-    seen = host("a", working(old_driver), npu_driver_version=new_driver, npu_accept_irreversible=True, **variables)
-    result = plan([seen], cluster(node("a"), releases=releases), replace(UPGRADE, files={path: "a" * 64}))
-    assert {
-        "before": "charts" in result.cluster.arguments(),
-        "after": "charts" in result.afterwards.steps,
-        "refused": codes(result.cluster) == ["upgrade-order"],
-    } == {name: name == outcome for name in ("before", "after", "refused")}
+    assert codes(result.nodes["a"]) == (["budget-used"] if blocked else [])
 
 
 def test_only_a_driver_that_we_installed_is_removed():
@@ -164,24 +131,32 @@ def test_only_a_driver_that_we_installed_is_removed():
         "remove_driver" in alone(working(history={"ours": True}), run=UNINSTALL, npu_uninstall_confirm=True).arguments()
     )
     theirs = alone(working(), run=UNINSTALL, npu_uninstall_confirm=True)
-    assert (theirs.steps, theirs.notes) == ({}, ["driver 25.5.0 stays, as we did not install it"])
+    assert (theirs.steps, theirs.notes) == ([], ["driver 25.5.0 stays, as we did not install it"])
+
+
+def test_the_handler_is_taken_out_before_the_driver():
+    owned = {"owned": {"engine": {"kind": "containerd", "backup": "", "wrote": ""}}}
+    result = alone(working(history={"ours": True}), owned, run=UNINSTALL, npu_uninstall_confirm=True)
+    assert steps(result) == ["maintenance", "unconfigure", "remove_driver", "reboot", "remove_rest", "forget"]
 
 
 def test_the_clusters_side_goes_with_the_last_node_and_only_what_is_ours():
-    mine = node("a", labels=CARD, annotations=record_annotation("origin", {"driver": "operator"}))
+    mine = node("a", labels=CARD, annotations=Origin("operator").annotation())
     seen = host("a", working(), npu_uninstall_confirm=True)
-    assert not plan([seen], installed(mine, node("b", labels=CARD)), UNINSTALL).afterwards.steps
-    result = plan([seen], installed(mine, runtime_class={"metadata": {"name": "ascend"}}), UNINSTALL)
+    assert not plan([seen], installed(mine, node("b", labels=CARD)), UNINSTALL).cluster.steps
+    result = plan(
+        [seen], installed(mine, runtime_class=Reference("node.k8s.io/v1", "RuntimeClass", "ascend")), UNINSTALL
+    )
     assert "remove_driver" in result.nodes["a"].arguments()
-    kinds = {item["kind"] for item in result.afterwards.arguments()["remove_objects"]["definitions"]}
+    kinds = {item["kind"] for item in result.cluster.arguments()["remove_objects"]["definitions"]}
     assert kinds == {"NPUClusterPolicy", "ClusterServiceVersion", "Subscription"}
 
 
 def test_a_node_leaves_the_rule_and_takes_an_empty_entry_with_it():
     device = {"class": "1200", "vendor": "19e5", "device": "d802"}
-    rule = labels.rule_without(labels.feature_rule({}, {"a": [device], "b": [device]}), "a")
-    assert labels.named_in_rule(rule, device) == ["b"]
-    assert labels.rule_without(rule, "b")["spec"]["rules"] == []
+    rule = feature_rule.without_node(feature_rule.with_nodes({}, "ascend", {"a": [device], "b": [device]}), "a")
+    assert feature_rule.nodes_named(rule) == {device_label(device): {"b"}}
+    assert feature_rule.without_node(rule, "b")["spec"]["rules"] == []
 
 
 @pytest.mark.parametrize(
@@ -189,9 +164,9 @@ def test_a_node_leaves_the_rule_and_takes_an_empty_entry_with_it():
     [("containerd", CONTAINERD, '# theirs\n[debug]\nlevel = "info"\n'), ("docker", '{"log-level": "info"}', "")],
 )
 def test_removing_the_handler_keeps_other_settings(kind, text, later):
-    engine = {"kind": kind, "version": "1.7.20", "path": "/etc/config", "text": text}
-    edited = engine_config.add_ascend_runtime(engine, RUNTIME_BINARY).text + later
-    undone = engine_config.remove_ascend_runtime(engine | {"text": edited}).text
+    engine = Engine(kind, "1.7.20", "/etc/config", text, effective="", templates={})
+    edited = configure.add_handler(engine, HANDLER).text + later
+    undone = configure.remove_handler(replace(engine, text=edited), HANDLER).text
     assert "ascend" not in undone.lower()
     assert '"info"' in undone
     assert later in undone

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils.errors import InputError
-from plugins.plugin_utils.release_sources import package_arch
-from plugins.plugin_utils.releases import Catalog, accepted_drivers, mindcluster_accepts
+from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.releases.architectures import package_arch
+from plugins.plugin_utils.vendors.ascend.releases import AscendCatalog, accepted_drivers, mindcluster_accepts
 
-CATALOG = Catalog.load()
+CATALOG = AscendCatalog.load()
 STOCK = CATALOG.select("910b", "aarch64", "25.5.0")
 SHA = "ab" * 32
 ENTRY = {"chip": "A3", "arch": "arm64", "version": "26.1.RC1", "package": "a3.run", "sha256": SHA}
@@ -52,7 +52,7 @@ def test_no_match_says_what_exists():
 
 
 def test_a_user_adds_releases():
-    catalog = Catalog.load(
+    catalog = AscendCatalog.load(
         [
             {**ENTRY, "sha256": f" SHA256: {SHA.upper()} "},
             ENTRY,
@@ -67,7 +67,7 @@ def test_a_user_adds_releases():
 @pytest.mark.parametrize(("package", "url", "cann"), [(STOCK.package, STOCK.url, "8.5.0"), ("own.zip", "", "")])
 def test_a_replacement_inherits_only_for_the_same_file(package, url, cann):
     entry = {**ENTRY, "chip": "910b", "version": "25.5.0", "package": package}
-    release = Catalog.load([entry]).select("910b", "aarch64", None)
+    release = AscendCatalog.load([entry]).select("910b", "aarch64", None)
     assert (release.sha256, release.url, release.cann) == (SHA, url, cann)
 
 
@@ -90,7 +90,7 @@ def test_a_replacement_inherits_only_for_the_same_file(package, url, cann):
 )
 def test_bad_entries(change, message):
     with pytest.raises(InputError, match=f"entry 2.*{message}"):
-        Catalog.load([ENTRY, ENTRY | change])
+        AscendCatalog.load([ENTRY, ENTRY | change])
 
 
 def config(files, version="25.5.0"):
@@ -104,7 +104,7 @@ def test_config_json(tmp_path, encoding):
     drivers, sdk = tmp_path / "a.json", tmp_path / "b.json"
     drivers.write_text(config({"910b_aarch64": STOCK.package, "A3_x86_64": a3, "A5_aarch64": "a5.zip"}), encoding)
     sdk.write_text(config({"910b_aarch64": mindio, "310p_aarch64": mindio}), encoding)
-    catalog = Catalog.load([], [str(drivers), str(sdk)], {a3: SHA})
+    catalog = AscendCatalog.load([], [str(drivers), str(sdk)], {a3: SHA})
 
     stock = catalog.select("910b", "aarch64", "25.5.0")
     assert (stock.url, stock.sha256, stock.cann) == (f"https://m/{STOCK.package}", STOCK.sha256, "8.5.0")
@@ -133,7 +133,7 @@ def test_bad_config_json(tmp_path, content, message):
     if content:
         path.write_text(content)
     with pytest.raises(InputError, match=f"config.json: .*{message}"):
-        Catalog.load([], [str(path)])
+        AscendCatalog.load([], [str(path)])
 
 
 def test_mindcluster_drivers():

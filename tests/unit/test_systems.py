@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils.systems import check
+from plugins.plugin_utils.vendors.ascend.systems import check
 
 
 def system(os_id, release, version=""):

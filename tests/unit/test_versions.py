@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.plugin_utils.errors import InputError
-from plugins.plugin_utils.versions import normalize, same, sort_key
+from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.core.versions import normalize, same, sort_key
 
 ORDERS = [
     "6.0.0 23.0.rc1 23.0.RC2 23.0.rc2.2 23.0.rc10 23.0.0 23.0.7 24.1.t5 24.1.rc3 24.1.0 24.1.0.3 25.0.rc1.b010 "

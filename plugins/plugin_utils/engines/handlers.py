@@ -70,7 +70,7 @@ def wanted_table(section: Table, handler: Handler) -> Table:
     if not model:
         default = named(section, str(section.get("default_runtime_name")))
         model = default if default.get("runtime_type") == RUNC_SHIM else {}
-    # Only the runc shims read BinaryName. Huawei's older installers move runc to a shim that does not.
+    # Only the runc shims read BinaryName. Some vendors' older installers move runc to a shim that does not.
     shim = str(model.get("runtime_type", ""))
     shim = shim if shim.startswith("io.containerd.runc.") else RUNC_SHIM
     return merged(model, {"runtime_type": shim, "options": {"BinaryName": handler.binary}})
