@@ -140,6 +140,10 @@ class Vendor(Extension, ABC):
     @abstractmethod
     def prover(self, target: Target) -> Prover: ...
 
+    def brings_plugin(self, target: Target) -> bool:
+        """False where the user runs a device plugin of their own, whose needs we do not know."""
+        return True
+
     # Verifying
 
     def pod_placement(self, work: Work) -> dict[str, str]:

@@ -104,7 +104,7 @@ def _plan_verification(target: Target, result: NodePlan) -> None:
     if Tag.VERIFY not in run.tags and not result.has(TakeSlot):
         return
     prover = Prover.NOTHING if result.unfinished else seen.vendor.prover(target)
-    if prover is Prover.POD:
+    if prover is Prover.POD and seen.vendor.brings_plugin(target):
         for reason in seen.facts.driver.untrusted_paths:
             needed = (
                 "the driver's libraries under folders that only root can write, or the device plugin will not start"

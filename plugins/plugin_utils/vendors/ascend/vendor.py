@@ -115,6 +115,9 @@ class Ascend(AscendClusterSide):
         expected = choices.switches["device_plugin"] and target.run.tags & {Tag.OPERATOR, Tag.VERIFY}
         return Prover.POD if expected or self.plugin_serves(target) else Prover.NOTHING
 
+    def brings_plugin(self, target: Target) -> bool:
+        return target.choices[Choices].switches["device_plugin"]
+
     def pod_placement(self, work: Work) -> dict[str, str]:
         choices = work.choices[Choices]
         promised = choices.runtime_owner and not choices.prebuilt_driver and Tag.RUNTIME in work.run.tags

@@ -46,6 +46,9 @@ class AscendClusterSide(BaseVendor):
         always = workload.component in ("operator", "feature_discovery") or workload.helm_release == NFD
         return always or chosen.switches.get(workload.component, False)
 
+    def health(self, link: ClusterLink, cluster: Cluster, choices: ByType) -> list[Problem]:
+        return health.problems(link.kube, choices[Choices], cluster, has_cards=True)
+
     def await_health(self, work: ClusterWork) -> None:
         health.await_health(work)
 
