@@ -17,3 +17,8 @@
   loop: "{{ __npu_flow_step.arguments.releases }}"
   loop_control:
     label: "{{ item.name }}"
+  # Helm 4 can look for a chart's new kinds before the API server serves them.
+  register: __npu_flow_release
+  until: "'ensure CRDs are installed first' not in __npu_flow_release.msg | default('')"
+  retries: 3
+  delay: 1

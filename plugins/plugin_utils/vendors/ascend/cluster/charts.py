@@ -117,7 +117,7 @@ def add_release(result: Plan, kind: type[InstallReleases], cluster: Cluster, run
         version = wanted.version if moving else current.chart_version
         wanted = replace(wanted, namespace=current.namespace, version=version)
     if "helm" not in here.programs:
-        result.block("no-helm", "no helm on the controller's PATH", "Helm 3", "install it")
+        result.block("no-helm", "no helm on the controller's PATH", "Helm 3 or 4", "install it")
     if "://" not in chart and not wanted.from_zip and chart not in here.files:
         result.block("chart-missing", f"no file {chart} on the controller", f"the chart of {name}", "correct its path")
     earlier = result.find(kind)
