@@ -1,7 +1,6 @@
 """Empties a cordoned node, without losing work."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 from ..core.errors import Pending
 from ..core.findings import Problem, listing
@@ -9,7 +8,7 @@ from ..host.facts import Holder
 from ..host.work import Work
 from ..kube.budgets import DisruptionBudget, read_budgets
 from ..kube.client import KubeError
-from ..kube.pods import CORDON_TAINT, Pod, read_pods
+from ..kube.pods import CORDON_TAINT, Owner, Pod, read_pods
 from ..kube.workloads import Workload
 from ..steps.occupants import Occupants, consents, survey, work_at_risk
 from . import gate, replicas
@@ -29,6 +28,8 @@ class Drain:
     def __init__(self, session: Session, work: Work, own: RunClaim) -> None:
         self._session, self._work, self._own = session, work, own
         self._budgets: list[DisruptionBudget] = []
+        self._workloads: list[Workload] = []
+        self._known_owners: set[Owner] = set()
         self._waited_for: set[str] = set()
         # The workloads that we evicted a pod of.
         self._moved: set[str] = set()
@@ -36,10 +37,6 @@ class Drain:
         self._only_here: set[str] = set()
         self._present_at_first_eviction: set[str] = set()
         self._deadline = 0.0
-
-    @cached_property
-    def workloads(self) -> list[Workload]:
-        return self._work.cluster.workloads()
 
     def survey(self, holders: list[Holder]) -> Occupants:
         work = self._work
@@ -49,7 +46,10 @@ class Drain:
         if not work.seen.facts.driver.loaded and any(pod.requested(work.seen.vendor.card_resources) for pod in pods):
             # That they hold nothing must not rest on an old observation.
             holders = work.observe().facts.driver.holders
-        return survey(work.seen, pods, holders, self._budgets, self.workloads)
+        # An operator makes its workloads during our own steps.
+        if new_owners := {pod.owner for pod in pods} - self._known_owners:
+            self._workloads, self._known_owners = work.cluster.workloads(), self._known_owners | new_owners
+        return survey(work.seen, pods, holders, self._budgets, self._workloads)
 
     def budgets_over(self, pods: list[Pod]) -> list[DisruptionBudget]:
         return [budget for budget in self._budgets if any(map(budget.covers, pods))]
