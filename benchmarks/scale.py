@@ -5,8 +5,11 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from plugins.plugin_utils import inputs, observation
+from plugins.plugin_utils.adapter.extensions import SECTIONS
 from plugins.plugin_utils.adapter.node_program import MARKER
+from plugins.plugin_utils.config import inputs
+from plugins.plugin_utils.planner import observe
+from plugins.plugin_utils.vendors import registry
 from tests.lab import control_plane, records
 from tests.lab.paths import STATE, write
 from tests.lab.process import call
@@ -21,9 +24,8 @@ DELIVERY = {"npu_operator_delivery": "helm", "npu_driver_owner": "host", "npu_ac
 
 def _record(lab, node):
     """One node's observation and its Node, with @HOST@ for whatever tells one machine from another."""
-    request = json.dumps(
-        {key: value for key, value in observation.facts_request(inputs.parse({})).items() if key != "cards"}
-    )
+    asked = observe.facts_request(inputs.parse({}, SECTIONS), registry.vendors())
+    request = json.dumps({key: value for key, value in asked.items() if key != "cards"})
     lab.run(
         ["ansible", node.name, "-m", "npuops.provision.npu_facts", "-a", request, "--tree", STATE / "seen"], cwd=ROOT
     )

@@ -5,7 +5,11 @@ import subprocess
 
 import pytest
 
-from plugins.plugin_utils.monitoring import alerts
+from plugins.plugin_utils.adapter.extensions import SECTIONS
+from plugins.plugin_utils.config import inputs
+from plugins.plugin_utils.features.monitoring import alerts
+from plugins.plugin_utils.features.monitoring.exporters import exporters
+from plugins.plugin_utils.features.monitoring.settings import MonitoringSettings
 from tests.lab import tools
 
 HEALTHY = {
@@ -49,7 +53,10 @@ CASES = [
 
 
 def test_every_alert_has_a_case():
-    assert {alert for _, alert in CASES} == {None, *alerts.names()}
+    assert {alert for _, alert in CASES} == {
+        None,
+        *(alert.name for exporter in exporters() for alert in exporter.alerts),
+    }
 
 
 @pytest.mark.parametrize(("changes", "alert"), CASES)
@@ -60,9 +67,11 @@ def test_one_fault_fires_one_alert(changes, alert, tmp_path):
         "eval_time": "25m",
         "exp_samples": [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else [],
     }
-    inputs = [{"series": name, "values": values} for name, values in series.items()]
-    tests = [{"interval": "1m", "input_series": inputs, "promql_expr_test": [firing]}]
-    groups = alerts.groups({"exporter": ["npu"], "mlu_exporter": ["mlu"]}, 90, [])
+    given = [{"series": name, "values": values} for name, values in series.items()]
+    tests = [{"interval": "1m", "input_series": given, "promql_expr_test": [firing]}]
+    settings = inputs.parse({"npu_alert_temperature": 90}, SECTIONS).of(MonitoringSettings)
+    jobs = {"exporter": ["npu"], "mlu_exporter": ["mlu"]}
+    groups = [alerts.group(exporter, jobs[exporter.component], settings) for exporter in exporters()]
     (tmp_path / "rules.yml").write_text(json.dumps({"groups": groups}))
     (tmp_path / "test.yml").write_text(json.dumps({"rule_files": ["rules.yml"], "tests": tests}))
     for command in (["check", "rules", "rules.yml"], ["test", "rules", "test.yml"]):

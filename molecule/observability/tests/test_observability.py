@@ -4,7 +4,9 @@ import tarfile
 
 import pytest
 
-from plugins.plugin_utils.report import findings, formats
+from plugins.plugin_utils.core import typed
+from plugins.plugin_utils.features.report import formats
+from plugins.plugin_utils.features.report.rows import Report
 from tests import browser, evidence
 from tests.lab import prometheus
 from tests.lab.standins.mlu import packages
@@ -172,8 +174,16 @@ def test_a_browser_handles_a_thousand_nodes_and_their_text_stays_text(folder, tm
     report = json.loads((folder / "report/report.json").read_text())
     sick = next(row for row in report["nodes"] if row["host"] == "a910")
     rows = [sick | {"host": f"node-{number:04}"} for number in range(999)]
-    rows.append(sick | {"host": f'"{MARKUP}', "driver": MARKUP, "chips": [{"name": MARKUP, "health": f'" {MARKUP}'}]})
-    (tmp_path / "large.html").write_text(formats.as_html(findings.whole(rows, report["cluster"], report["time"])))
+    rows.append(
+        sick
+        | {
+            "host": f'"{MARKUP}',
+            "driver": MARKUP,
+            "chips": [sick["chips"][0] | {"name": MARKUP, "health": f'" {MARKUP}'}],
+        }
+    )
+    large = typed.parse(report | {"nodes": rows}, Report)
+    (tmp_path / "large.html").write_text(formats.as_html(Report.of(large.nodes, large.cluster, large.time)))
     with browser.opened(tmp_path / "large.html") as (page, surprises):
         page.screenshot(path=folder / "large.png")
         assert page.locator("#map").bounding_box()["height"] < 600
