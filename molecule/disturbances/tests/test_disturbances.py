@@ -244,7 +244,7 @@ class TestOneNodeAtATime:
 
     def test_a_flash_that_outlasts_the_timeout_goes_on(self, lab, fleet, node, version):
         node.set_faults(installer_hangs="firmware", firmware_live=True)
-        result = fleet.run("upgrade.yml", [node], npu_driver_version=version, npu_install_timeout=1, **NO_BUDGET)
+        result = fleet.run("upgrade.yml", [node], npu_driver_version=version, npu_install_timeout=6, **NO_BUDGET)
         assert installer_runs(node)
         assert (result.statuses, fleet.done_to(node)) == ({node.name: "pending"}, Counts(flashes_started=1))
         assert result.problem("still-running", node.name)
@@ -257,8 +257,8 @@ class TestOneNodeAtATime:
         fleet.assert_in_service(node)
 
     def test_the_driver_and_the_firmware_each_get_the_whole_timeout(self, fleet, node, version):
-        node.set_faults(install_seconds=3, firmware_live=True)
-        result = fleet.run("upgrade.yml", [node], npu_driver_version=version, npu_install_timeout=5, **NO_BUDGET)
+        node.set_faults(install_seconds=7, firmware_live=True)
+        result = fleet.run("upgrade.yml", [node], npu_driver_version=version, npu_install_timeout=12, **NO_BUDGET)
         assert (result.statuses, fleet.done_to(node)) == ({node.name: "ready"}, ONE_INSTALL)
         assert_runs(node, version)
 
