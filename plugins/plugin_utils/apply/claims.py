@@ -44,6 +44,9 @@ class RunClaim:
     def check(self) -> None:
         """Make sure that the node is still cordoned."""
 
+    def check_lease(self) -> None:
+        """Make sure that no other run has taken the node over."""
+
     def write(self, claim: Claim, labels: Mapping[str, str | None] | None = None, drained: bool = False) -> None:
         self.claim = claim
         update(self._session.store, RUN_CLAIMS, lambda claims: claims | {self.name: claim})
@@ -77,6 +80,9 @@ class NodeClaim(RunClaim):
                 raise Uncordoned(self.name)
             self._work.waiter.say("somebody has uncordoned the node, and its work has begun, so it is cordoned again")
             self.write(self.claim)
+
+    def check_lease(self) -> None:
+        self._lease.renew()
 
     def write(self, claim: Claim, labels: Mapping[str, str | None] | None = None, drained: bool = False) -> None:
         """One request claims, cordons and taints, so no crash can leave a cordon or a taint that nobody owns.
