@@ -297,5 +297,7 @@ class Kubelet(Controller):
         if sandbox.starts:
             for number, status in enumerate(statuses):
                 status["containerID"] = f"containerd://{sandbox.id}{number:02x}{sandbox.starts:050x}"
+                if "terminated" in state:
+                    status["state"] = {"terminated": state["terminated"] | {"containerID": status["containerID"]}}
         new = with_condition(pod, {"type": "Ready", "status": str(sandbox.ready)})
         self.set_status(pod, changed(new, "status", phase=phase, containerStatuses=statuses)["status"])

@@ -1,0 +1,157 @@
+"""One ansible-playbook. It drives the product as roles/npu_flow and the action plugins do."""
+
+from collections import deque
+from datetime import UTC, datetime
+from functools import partial
+
+from plugins.module_utils.system import npu_facts
+from plugins.plugin_utils.apply import cluster_side, maintenance, planning, summary
+from plugins.plugin_utils.apply.runner import carry_out
+from plugins.plugin_utils.apply.session import Session
+from plugins.plugin_utils.apply.store import SEEN, FleetRun
+from plugins.plugin_utils.config.run import EVERYTHING, Goal, Run
+from plugins.plugin_utils.core.errors import ProvisionError
+from plugins.plugin_utils.core.steps import Phase, Tag
+from plugins.plugin_utils.core.waiting import Waiter
+from plugins.plugin_utils.host.link import Link
+from plugins.plugin_utils.host.observation import Unobserved
+from plugins.plugin_utils.kube.client import Kube
+from plugins.plugin_utils.planner import observe
+from plugins.plugin_utils.steps.drain import TakeSlot
+
+from .clock import EPOCH
+from .run_store import RunStore
+from .task import RunTask
+from .vendor import VENDOR
+
+
+class Playbook:
+    def __init__(self, world, name, goal, settings, hosts, forks):
+        self.world, self.name, self.goal, self.settings, self.hosts = world, name, goal, settings, hosts
+        self._forks, self._clock = forks, world.clock
+        self._store = RunStore(world.clock, self._wake_sleepers)
+        self.sleepers, self.tasks = {}, []
+        self.killed = False
+        # What set_stats would hand over.
+        self.result = None
+        self.process = world.clock.spawn(self._play)
+
+    def kill(self, with_its_processes):
+        self.killed = True
+        processes = [self.process, *(task.process for task in self.tasks if with_its_processes)]
+        # The caller may be one of them, and does not return from its own end.
+        for process in sorted(processes, key=lambda process: process is self._clock.current_task):
+            process.kill()
+
+    def stall(self, seconds):
+        processes = [self.process, *(task.process for task in self.tasks)]
+        for process in sorted(processes, key=lambda process: process is self._clock.current_task):
+            process.stall(seconds)
+
+    def _play(self):
+        self.world.note(f"{self} starts, with {self._forks} forks")
+        self._for_hosts(self.hosts, self._observe)
+        plan, to_ask = self._for_fleet(self._draft)
+        while to_ask:
+            self._for_hosts(to_ask, self._ask_node)
+            plan, to_ask = self._for_fleet(self._plan_again)
+        plans = plan.nodes
+        busy = [host for host in self.hosts if plans[host].during(Phase.PREPARE, Phase.DRAIN, Phase.VERIFY)]
+        resuming = [host for host in busy if plans[host].needs_slot and plans[host].find(TakeSlot).resuming]
+        self._for_hosts(busy, partial(self._work, lambda session, work: carry_out(work, Phase.PREPARE)))
+        if any(item.during(Phase.ADMIT) for item in plans.values()):
+            self._for_fleet(self._prepare_cluster)
+        for hosts in (resuming, busy):
+            self._for_hosts(hosts, partial(self._work, maintenance.change_and_verify))
+        self.result = self._for_fleet(summary.whole)
+        self.world.run_has_ended(self)
+
+    def __str__(self):
+        return f"{self.name} ({self.goal} {self.settings.driver_version}, {len(self.hosts)} hosts)"
+
+    def _observe(self, session, task):
+        try:
+            request = observe.facts_request(self.settings, [VENDOR])
+            raw = Link(task, session.waiter).call(partial(npu_facts.observe, **request), code="facts")
+            seen = observe.interpret(task.host, self.settings, raw, [VENDOR], "the controller's boot")
+        except ProvisionError as error:
+            seen = Unobserved(task.host, error.problems[0])
+        session.store.put(SEEN.of(task.host), seen)
+
+    def _draft(self, session):
+        tags = frozenset({Tag.REMOVAL}) if self.goal is Goal.UNINSTALL else EVERYTHING
+        limited = len(self.hosts) < len(self.world.inventory)
+        fleet = FleetRun(Run(self.goal, tags, partial=limited, limited=limited), self.hosts, forks=self._forks)
+        planner = planning.Planning(session, fleet, check_bundle=None)
+        plan = planner.draft()
+        return plan, planner.hosts_to_ask(plan)
+
+    def _ask_node(self, session, task):
+        planning.ask_node(session, task.host, Link(task, session.waiter))
+
+    def _plan_again(self, session):
+        planner = planning.Planning(session, session.fleet, check_bundle=None)
+        plan = planner.again()
+        return plan, planner.hosts_to_ask(plan)
+
+    def _prepare_cluster(self, session):
+        try:
+            cluster_side.start(session)
+            cluster_side.open_gates(session)
+        except ProvisionError as error:
+            session.fail_fleet(error.problems)
+
+    def _work(self, do, session, task):
+        seen, progress = session.observation(task.host), session.progress(task.host)
+        if not (progress.all_problems or progress.verdict or session.fleet.all_problems):
+            with session.working_on(seen, task) as work:
+                do(session, work)
+
+    def _for_hosts(self, hosts, action):
+        """One task of the linear strategy."""
+        waiting, running = deque(hosts), []
+
+        def run(task):
+            action(self._session(task), task)
+            self.process.wake()
+
+        while waiting or running:
+            while waiting and len(running) < self._forks:
+                running.append(self._start(waiting.popleft(), run))
+            self.process.suspend()
+            running = [task for task in running if task.process.alive]
+
+    def _for_fleet(self, action):
+        process = self._start("", lambda task: action(self._session(task))).process
+        process.join()
+        return process.result
+
+    def _start(self, host, function, keeps_lease=False):
+        self.tasks = [task for task in self.tasks if task.process.alive]
+        self.tasks.append(RunTask(self, host, function, keeps_lease))
+        return self.tasks[-1]
+
+    def _session(self, task):
+        clock, tasks = self._clock, self.world.tasks
+        waiter = Waiter(
+            partial(self.world.progress_line, task),
+            clock.now,
+            task.sleep,
+            lambda: datetime.fromtimestamp(EPOCH + clock.now(), UTC),
+        )
+
+        def connect(kubeconfig, context):
+            return Kube(tasks[clock.current_task].send, clock.sleep)
+
+        def in_background(function):
+            self._start(task.host, lambda _: function(self._sleep_while_alive), keeps_lease=True)
+
+        return Session(self._store, waiter, (VENDOR,), connect, in_background, self.name)
+
+    def _sleep_while_alive(self, seconds):
+        self._clock.sleep(seconds)
+        return self.process.alive
+
+    def _wake_sleepers(self):
+        for process in self.sleepers:
+            process.wake(0.05)

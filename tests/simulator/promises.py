@@ -1,0 +1,429 @@
+"""Checks the design's promises at each act of a run, from the world's state.
+
+No client can see what happens between its last look and its act. That window is modelled: an act is not blamed for
+what came about since its task last waited. For the Lease, the window is only the task's last LEASE_CALLS calls.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from plugins.plugin_utils.apply.slots import PAUSE_LABEL
+from plugins.plugin_utils.config.run import Goal
+from plugins.plugin_utils.kube import leases
+from plugins.plugin_utils.kube.nodes import SKIP_LABEL
+from plugins.plugin_utils.kube.records import MAINTENANCE_LABEL as MAINTENANCE
+
+from .fleet import CONSENT, STORAGE
+from .machine import app_of, is_validation
+from .objects import EMPTY, controller_of, is_finished, is_ready, is_terminating, labels_of
+from .placement import devices_of
+from .task import RunTask
+from .vendor import CHIPS, NEW, OLD, PLUGIN
+
+# Between the renewal and the act lie the claim's write, its repeat after a lost answer, and an Event.
+LEASE_CALLS = 3
+
+
+class BrokenPromise(BaseException):
+    """Not an Exception, so that no handler of the product can take it."""
+
+    def __init__(self, promise, text):
+        super().__init__(f"{promise}: {text}")
+        self.promise = promise
+
+
+@dataclass
+class Outage:
+    """A node that a run has begun to drain or to change, until it is given back."""
+
+    task: RunTask
+    in_budget: bool = False
+    changed_at: float | None = None
+    # The release that it is given.
+    version: str = ""
+
+
+def is_cordoned(node):
+    return bool(node and node["spec"].get("unschedulable"))
+
+
+def is_tainted(node):
+    return bool(node) and any(taint["key"] == MAINTENANCE for taint in node["spec"].get("taints", ()))
+
+
+def claim_of(node):
+    return node["metadata"].get("annotations", EMPTY).get(MAINTENANCE) if node else None
+
+
+def is_skipped(node):
+    return bool(node) and SKIP_LABEL in labels_of(node)
+
+
+def stays_on_its_node(pod):
+    return (controller_of(pod) or EMPTY).get("kind") in ("DaemonSet", "Node")
+
+
+def why_unsafe(pod):
+    """What its eviction would lose."""
+    if devices_of(pod):
+        return "holds a card"
+    if not controller_of(pod):
+        return "has no controller"
+    if pod["spec"]["restartPolicy"] != "Always":
+        return "cannot start again"
+    return "has local data" if "volumes" in pod["spec"] else ""
+
+
+class Promises:
+    def __init__(self, world, budget):
+        self._world, self._store, self._now, self._budget = world, world.store, world.clock.now, budget
+        # When each thing last changed, by a key such as ("cordon", node).
+        self._since = defaultdict(lambda: -math.inf)
+        self._out = {}
+        # By node: the boot that a run has ended last.
+        self._rebooted_from = {}
+        self._proven = {machine.running for machine in world.with_cards}
+        self._in_service = {machine.node_name for machine in world.with_cards if machine.running}
+        self._pod_ran = {}
+        # By node: the nodes that were down or cordoned when it was claimed.
+        self._down_at_claim = {}
+        self.our_cordons = set()
+        # The nodes whose claim the owner has removed or damaged, so that nobody knows whose cordon it is.
+        self.lost_claims = set()
+        self.acts = 0
+        for kind, listener in (
+            ("Node", self._node_changed),
+            ("Pod", self._pod_changed),
+            ("Lease", self._lease_changed),
+            ("Namespace", lambda *change: self._mark("pause")),
+        ):
+            self._store.listen(listener, kind)
+
+    def _mark(self, *key):
+        self._since[key] = self._now()
+
+    def _blame(self, task, since, promise, text):
+        """`since` is when the cause came about."""
+        if since < task.woke_at:
+            raise BrokenPromise(promise, f"{task}: {text}")
+        self._world.counts[f"inside the window: {promise}"] += 1
+
+    # What runs do on machines
+
+    def node_is_called(self, task, machine, call):
+        name = call.func.__name__
+        self.acts += 1
+        if not machine.has_cards:
+            raise BrokenPromise("no card", f"{task} calls {name} on {machine.node_name}")
+        if name not in ("install", "uninstall"):
+            return
+        version = call.keywords.get("version", "")
+        self._world.note(f"{task} starts {name} {version} on {machine.node_name}")
+        self._world.counts[f"act: {name}"] += 1
+        self._check_change(task, machine, name, version)
+        if version == OLD and task.playbook.settings.driver_version == NEW and task.playbook.goal is Goal.UPGRADE:
+            self._world.counts["act: rollback"] += 1
+            if not self._world.defect:
+                raise BrokenPromise("rollback", f"{task} takes a good release off {machine.node_name}")
+
+    def flash_begins(self, machine, version, timeout):
+        if machine.flashed == version and machine.installed:
+            raise BrokenPromise("flash", f"{machine.node_name} gets firmware {version} a second time")
+        if timeout is not None and timeout < machine.flash_seconds:
+            raise BrokenPromise("flash", f"the flash on {machine.node_name} is killed after {timeout} s")
+
+    def reboot_begins(self, machine):
+        task, name = self._world.tasks[self._world.clock.current_task], machine.node_name
+        self._world.note(f"{task} reboots {name}")
+        self._world.counts["act: reboot"] += 1
+        if machine.programs.flashing:
+            raise BrokenPromise("flash", f"{task} reboots {name} during a flash")
+        is_live = (machine.running, machine.firmware) == (machine.installed, machine.flashed)
+        chips_may_start = machine.installed_this_boot and machine.chips < CHIPS
+        if is_live and not (machine.reboot_requested or chips_may_start):
+            raise BrokenPromise("one reboot", f"{task} reboots {name}, where nothing waits for that")
+        if machine.records.get("install") and task.playbook.goal is not Goal.UNINSTALL:
+            raise BrokenPromise("one reboot", f"{task} reboots {name} before its install is complete")
+        self._check_change(task, machine, "reboot")
+        self._check_storage(task, machine)
+        self._rebooted_from[name] = machine.boots
+        for other in self._world.machines.values():
+            if machine.control_plane and other.control_plane and other is not machine:
+                if other.node and not is_ready(other.node):
+                    text = f"{name} reboots while {other.node_name} is down"
+                    self._blame(task, self._since["ready", other.node_name], "control plane", text)
+
+    def pod_used_cards(self, machine):
+        self._proven.add(machine.running)
+        self._pod_ran[machine.node_name] = self._now(), machine.running
+
+    def _check_change(self, task, machine, act, version=""):
+        name = machine.node_name
+        self._check_lease(task, name, act)
+        if not is_cordoned(machine.node):
+            self._blame(task, self._since["cordon", name], "drained", f"{act} on {name}, which is not cordoned")
+        if machine.held_outside:
+            self._blame(task, machine.held_from, "no work is lost", f"{act} on {name}, where a process holds a card")
+        for pod in machine.running_pods():
+            self._check_pod_under(task, machine, act, pod)
+        outage = self._begin(task, machine, evicts=False)
+        if version and outage.changed_at is None and not self._had_begun(name):
+            self._check_canary(task, name, version)
+        outage.changed_at, outage.version = self._now(), version or outage.version
+
+    def _check_pod_under(self, task, machine, act, pod):
+        metadata = pod["metadata"]
+        # A pod that was deleted by force takes a moment to stop, and no client can see it.
+        if f"{metadata['namespace']}/{metadata['name']}" not in self._store.tables["Pod"]:
+            return
+        since, text = self._since["arrival", metadata["uid"]], f"{act} on {machine.node_name} under {metadata['name']}"
+        if app_of(pod) == PLUGIN:
+            if act != "reboot" and machine.running:
+                self._blame(task, since, "idle cards", text)
+        elif (devices_of(pod) and machine.running) or (why_unsafe(pod) and not stays_on_its_node(pod)):
+            self._blame(task, since, "no work is lost", f"{text}, which {why_unsafe(pod)}")
+        elif not stays_on_its_node(pod):
+            self._blame(task, since, "drained", text)
+
+    def _check_lease(self, task, node, act):
+        name = leases.name_for(node)
+        lease = self._store.tables["Lease"].get(f"kube-system/{name}")
+        if lease and lease["spec"]["holderIdentity"] == f"{task} for {node}":
+            return
+        if self._since["lease", name, f"{task} for {node}"] < list(task.answered_at)[-LEASE_CALLS:][0]:
+            raise BrokenPromise("lease", f"{task} does not hold the Lease of {node}, and goes on: {act}")
+        self._world.counts["inside the window: lease"] += 1
+
+    def _check_storage(self, task, machine):
+        pods = [pod for pod in self._store.find("Pod", "label", "app", STORAGE) if "nodeName" in pod["spec"]]
+        if not any(pod["spec"]["nodeName"] == machine.node_name and is_ready(pod) for pod in pods):
+            return
+        for pod in pods:
+            other = pod["spec"]["nodeName"]
+            text = f"{machine.node_name} reboots while the storage on {other} is down"
+            if other == machine.node_name or f"default/{STORAGE}" not in self._store.tables["PodDisruptionBudget"]:
+                continue
+            if not is_ready(pod):
+                self._blame(task, self._since["readiness", STORAGE], "disruption budget", text)
+            elif self._rebooted_from.get(other) == self._world.machines[other].boots and other in self._out:
+                # The API server does not know yet, but we do.
+                self._blame(task, self._since["arrival", pod["metadata"]["uid"]], "disruption budget", text)
+
+    def _check_canary(self, task, name, version):
+        if version in self._proven:
+            return
+        for other, outage in self._counted(but=name).items():
+            if outage.version == version and outage.task.process.alive:
+                raise BrokenPromise("canary", f"{task} gives {version} to {name} while {other} still tries it")
+
+    # The budget
+
+    def _had_begun(self, name):
+        """The node was out of service before this task came, or its record was lost in the meantime."""
+        return name in self.lost_claims or self._since["resumed", name] >= self._since["claim", name] > -math.inf
+
+    def _counted(self, but):
+        """The skip label frees the slot of a node that no run works on."""
+        return {
+            name: outage
+            for name, outage in self._out.items()
+            if name != but and (outage.task.process.alive or not is_skipped(self._world.machines[name].node))
+        }
+
+    def _begin(self, task, machine, evicts):
+        name = machine.node_name
+        is_first, outage = name not in self._out, self._out.setdefault(name, Outage(task))
+        outage.task = task
+        needs_budget = evicts or machine.control_plane or name in self._in_service
+        if self._had_begun(name) or outage.in_budget or not (is_first or needs_budget):
+            return outage
+        outage.in_budget, others = needs_budget, self._counted(but=name)
+        if needs_budget:
+            out = {other for other in others if others[other].in_budget}
+            if task.playbook.goal is Goal.UPGRADE:
+                out |= {other for other in self._down_at_claim.get(name, ()) if self._is_down(other)}
+            if len(out) >= self._budget:
+                raise BrokenPromise("budget", f"{task} begins on {name}, with {', '.join(sorted(out))} out of service")
+        elif sum(not item.in_budget and item.task.process.alive for item in others.values()) >= (
+            task.playbook.settings.fleet.max_parallel
+        ):
+            raise BrokenPromise("budget", f"{task} begins on {name}, and every slot for new nodes is taken")
+        if machine.control_plane and (taken := [item for item in others if self._world.machines[item].control_plane]):
+            raise BrokenPromise("control plane", f"{task} begins on {name}, with {taken[0]} out of service")
+        return outage
+
+    def _is_down(self, name):
+        """It has cards, and is out of service without a run's doing."""
+        node = self._world.machines[name].node
+        if (
+            not node
+            or is_skipped(node)
+            or MAINTENANCE in labels_of(node)
+            or "npuops.provision/chip" not in labels_of(node)
+        ):
+            return False
+        return is_cordoned(node) or not is_ready(node)
+
+    # What happens in the cluster
+
+    def _lease_changed(self, who, verb, old, new):
+        if old and (not new or new["spec"]["holderIdentity"] != old["spec"]["holderIdentity"]):
+            self._mark("lease", old["metadata"]["name"], old["spec"]["holderIdentity"])
+
+    def _node_changed(self, who, verb, old, new):
+        name = (new or old)["metadata"]["name"]
+        if not (old and new):
+            self._out.pop(name, None)
+            self.our_cordons.discard(name)
+            for what in ("cordon", "ready"):
+                self._mark(what, name)
+            return
+        if old["status"] is not new["status"]:
+            if is_ready(old) != is_ready(new):
+                self._mark("ready", name)
+            return
+        if is_cordoned(old) != is_cordoned(new):
+            self._mark("cordon", name)
+        if isinstance(who, RunTask):
+            self._run_changed_node(who, self._world.machines[name], old, new)
+        elif who == "administrator":
+            self._owner_changed_node(name, old, new)
+
+    def _owner_changed_node(self, name, old, new):
+        outage = self._out.get(name)
+        gives_up = False
+        if is_cordoned(old) and not is_cordoned(new):
+            self.our_cordons.discard(name)
+            gives_up = not (is_tainted(new) or (outage and outage.changed_at is not None))
+        if is_skipped(old) != is_skipped(new):
+            self._mark("skip", name)
+            gives_up = is_skipped(old)
+        if claim_of(old) and "holder" not in (claim_of(new) or ""):
+            self.lost_claims.add(name)
+        if name in self.lost_claims and not is_tainted(new) and not is_cordoned(new):
+            gives_up = True
+        if gives_up:
+            self._out.pop(name, None)
+
+    def _run_changed_node(self, task, machine, old, new):
+        name = machine.node_name
+        self.acts += 1
+        before, after = labels_of(old).get(MAINTENANCE), labels_of(new).get(MAINTENANCE)
+        self._check_records(task, machine, old, new)
+        if old["spec"] == new["spec"] and claim_of(old) == claim_of(new):
+            return
+        if not machine.has_cards:
+            raise BrokenPromise("no card", f"{task} claims or cordons {name}")
+        if before != after or is_cordoned(old) != is_cordoned(new):
+            self._world.note(f"{task}: {name} is {after or 'given back'}, {'' if is_cordoned(new) else 'un'}cordoned")
+        self._check_lease(task, name, "it writes the Node")
+        if after and (not before or f"{task} for" not in (claim_of(old) or "")):
+            self._claimed(task, name, resumed=before in ("working", "failed"))
+        if (before, after) in ((None, "draining"), ("draining", "working")):
+            self._check_may_begin(task, name, f"{name} is {after}")
+        if is_cordoned(new) and not is_cordoned(old):
+            self.our_cordons.add(name)
+        if is_cordoned(old) and not is_cordoned(new):
+            if name not in self.our_cordons:
+                raise BrokenPromise("cordon", f"{task} lifts somebody else's cordon of {name}")
+            self.our_cordons.discard(name)
+            self._check_verified(task, machine)
+        if not after:
+            outage = self._out.pop(name, None)
+            if outage and outage.changed_at is not None:
+                (self._in_service.add if machine.installed else self._in_service.discard)(name)
+            if not is_cordoned(new):
+                self.lost_claims.discard(name)
+
+    def _claimed(self, task, name, resumed):
+        self._mark("claim", name)
+        if resumed:
+            self._mark("resumed", name)
+        self._down_at_claim[name] = [
+            other
+            for other in self._world.machines
+            if other != name
+            and self._is_down(other)
+            and max(self._since[what, other] for what in ("cordon", "ready", "skip")) < task.woke_at
+        ]
+
+    def _check_records(self, task, machine, old, new):
+        name, key = machine.node_name, "npuops.provision/proof"
+        before, after = (item["metadata"].get("annotations", EMPTY).get(key) for item in (old, new))
+        if after and after != before and f'"driver": "{self._pod_ran.get(name, (0, None))[1]}"' not in after:
+            raise BrokenPromise("proof", f"{task} records a proof for {name}, where no pod has used that driver")
+        if '"later"' in (claim_of(old) or "") and '"later"' not in (claim_of(new) or '"later"'):
+            raise BrokenPromise("records", f"{task} drops an unknown key from the claim of {name}")
+
+    def _check_may_begin(self, task, name, act):
+        if name in self.lost_claims:
+            return
+        if PAUSE_LABEL in labels_of(self._store.tables["Namespace"]["kube-system"]):
+            self._blame(task, self._since["pause",], "pause", f"{act} during a pause")
+        if is_skipped(self._world.machines[name].node):
+            self._blame(task, self._since["skip", name], "skip", f"{act}, although it has the skip label")
+
+    def _check_verified(self, task, machine):
+        name = machine.node_name
+        changed_at = self._out[name].changed_at if name in self._out else None
+        if changed_at is None or (task.playbook.goal is Goal.UNINSTALL and not machine.installed):
+            return
+        was_busy = max(machine.held_until, self._since["cards taken", name]) > changed_at
+        if self._pod_ran.get(name, (-math.inf,))[0] < changed_at and not was_busy:
+            raise BrokenPromise("cordon", f"{task} uncordons {name}, where no pod has used the cards since the change")
+
+    def _pod_changed(self, who, verb, old, new):
+        pod = new or old
+        node = pod["spec"].get("nodeName")
+        if new and node and (not old or verb == "bind"):
+            self._mark("arrival", pod["metadata"]["uid"])
+            if devices_of(pod) and not is_validation(pod):
+                self._mark("cards taken", node)
+        if isinstance(who, RunTask):
+            self.acts += 1
+            if old and not (is_validation(old) or is_terminating(old) or is_finished(old)):
+                self._run_removes_pod(who, verb, old)
+        if not (old and new) or is_ready(old) != is_ready(new) or is_terminating(old) != is_terminating(new):
+            if not isinstance(who, RunTask):
+                self._mark("readiness", app_of(pod))
+
+    def _run_removes_pod(self, task, verb, pod):
+        name, machine = pod["metadata"]["name"], self._world.machines[pod["spec"]["nodeName"]]
+        node = machine.node_name
+        self._check_lease(task, node, f"it removes {name}")
+        if app_of(pod) == PLUGIN:
+            return
+        self._world.note(f"{task} evicts {name} from {node}")
+        self._world.counts["act: eviction"] += 1
+        if verb != "evict":
+            raise BrokenPromise("disruption budget", f"{task} deletes {name} without an eviction")
+        if devices_of(pod) and not machine.running:
+            return
+        consent = bool(task.playbook.settings.evict_selector) and CONSENT.items() <= labels_of(pod).items()
+        if why_unsafe(pod) and not consent:
+            raise BrokenPromise("no work is lost", f"{task} evicts {name}, which {why_unsafe(pod)}")
+        if not is_cordoned(machine.node):
+            self._blame(task, self._since["cordon", node], "drained", f"{name} is evicted from an uncordoned node")
+            return
+        if labels_of(machine.node).get(MAINTENANCE) == "draining":
+            self._check_may_begin(task, node, f"{name} is evicted")
+        self._begin(task, machine, evicts=True)
+        if is_ready(pod) and not consent:
+            self._check_last_replica(task, pod)
+
+    def _check_last_replica(self, task, pod):
+        app, name = app_of(pod), pod["metadata"]["name"]
+        others = [
+            other
+            for other in self._store.find("Pod", "label", "app", app)
+            if other["metadata"]["name"] != name and not is_finished(other)
+        ]
+        if not others or any(is_ready(other) and not is_terminating(other) for other in others):
+            return
+        if f"default/{app}" in self._store.tables["PodDisruptionBudget"]:
+            return
+        # As on a cluster of one node: the others can start only when this node is back.
+        if all("nodeName" not in other["spec"] for other in others) and not self._counted(but=pod["spec"]["nodeName"]):
+            return
+        self._blame(task, self._since["readiness", app], "last replica", f"{name} is evicted, the last that is ready")

@@ -1,0 +1,69 @@
+"""A made-up vendor: a driver, firmware, and a device plugin behind one gate label."""
+
+from dataclasses import dataclass
+
+from plugins.plugin_utils.core.findings import Problem
+from plugins.plugin_utils.host.hardware import Chip, Hardware, Reading
+from plugins.plugin_utils.kube.records import Marks
+from plugins.plugin_utils.kube.workloads import Component
+from plugins.plugin_utils.releases.catalog import Catalog, Release
+from plugins.plugin_utils.vendors.base import BaseVendor
+
+CHIP, CHIPS, CARD = "toy1", 2, "toy.test/card"
+GATE = {"toy.test/present": "true"}
+PLUGIN = "toy-plugin"
+GOOD_OUTPUT = "the cards work"
+# Each release holds the firmware of the same version.
+OLD, NEW = "1.0", "2.0"
+SHA256 = "0" * 64
+CATALOG = Catalog(
+    tuple(
+        Release("driver", CHIP, "", version, f"toy-{version}.zip", f"https://toy.test/{version}", SHA256, version)
+        for version in (OLD, NEW)
+    )
+)
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    running: str
+    firmware: str
+    chips: int
+
+
+class ToyVendor(BaseVendor):
+    name = "toy"
+    pci_ids = ("ffff:0001",)
+    tool = script = "toy-smi"
+    parts = ("driver", "firmware")
+    plugin = PLUGIN
+    components = (Component(PLUGIN, PLUGIN, PLUGIN, opens_cards=True),)
+    resource_prefix = "toy.test/"
+    card_resources = (CARD,)
+
+    def detect(self, pci, dmi_product):
+        return Hardware(CHIP, "Toy", len(pci), CARD) if pci else None
+
+    def read_own_facts(self, raw):
+        return ToolOutput(**raw["toy"])
+
+    def read_cards(self, facts, own):
+        output = own[ToolOutput]
+        if not output.running:
+            return Reading(error=Problem("toy-smi", "no driver answers", "one that does", "read `dmesg`"))
+        return Reading(output.running, [output.firmware], [Chip(number, 0, "OK") for number in range(output.chips)])
+
+    def catalog(self, settings, facts, cards):
+        return CATALOG
+
+    def marks(self, target, notes):
+        return {}, Marks() if GATE.items() <= target.node.labels.items() else Marks(GATE)
+
+    def open_gate(self, seen, node):
+        return Marks({key: value for key, value in GATE.items() if key in node.labels})
+
+    def judge_output(self, text, limits, where):
+        return [] if text == GOOD_OUTPUT else [Problem("validation", text, "cards that work", "read `dmesg`")]
+
+
+VENDOR = ToyVendor()
