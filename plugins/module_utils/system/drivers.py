@@ -75,3 +75,11 @@ def build_for_kernel(module: str, kernel: str, timeout: int) -> None:
 @exclusive()
 def store_proof(proof: Json) -> None:
     save_state("proof", {**load_state("proof"), **proof})
+
+
+@exclusive()
+def store_chip_count(chips: int) -> None:
+    """For a host that no pod or container proves. An earlier proof with another count no longer holds."""
+    save_state("chips", {**load_state("chips"), "chips": chips})
+    if load_state("proof").get("chips", chips) != chips:
+        save_state("proof", {})

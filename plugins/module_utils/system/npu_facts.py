@@ -30,6 +30,8 @@ def observe(
 ) -> Json:
     """`cards` has the PCI ids that each vendor's folder serves, as VENDOR:DEVICE."""
     facts = {"identity": machine.identity(), "pci": machine.pci_devices(pci_vendors), **machine.system()}
+    # Also without a card, as these tell that the host once had some.
+    facts.update(proof=load_state("proof"), chips=load_state("chips"))
     present = {f"{item['vendor']}:{item['device']}" for item in facts["pci"] if item["driver"] != "vfio-pci"}
     name = next((name for name, ids in cards.items() if present.intersection(ids)), "")
     if not name:
@@ -60,7 +62,6 @@ def observe(
         "kubelet": kubelet,
         "containers": _containers(engines) if containers and not kubelet else [],
         "packages": package_store.observe(stage_dirs),
-        "proof": load_state("proof"),
         "owned": load_state("owned"),
         "runtime_version": "",
         **vendor.observe_software(facts["pci"], driver["loaded"], vendor_options),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..core.findings import Problem
 from ..core.names import Json
 from ..core.steps import Phase, Plan, Tag
+from ..host import chip_count
 from ..host.node_plan import Progress
 from ..host.observation import Observation
 from .session import Session
@@ -82,7 +83,7 @@ def row(progress: Progress, seen: Observation | None, fleet: FleetRun, check_mod
         result |= {
             "chip": seen.cards.chip,
             "product": seen.cards.product,
-            "chips": f"{len(seen.driver.chips)}/{seen.cards.chip_count}",
+            "chips": f"{len(seen.driver.chips)}/{chip_count.known(seen, progress.node)}",
             "driver": seen.driver.running,
             "firmware": seen.driver.firmware,
             "device_gid": None,

@@ -95,7 +95,7 @@ def _convert(name: str, raw: Any, spec: Json) -> Any:
     if kind == "bool":
         return BOOLEANS[checks.choose(str(raw), BOOLEANS, "true or false")]
     if kind == "int":
-        least = 0 if name.endswith("id") else 1
+        least = 0 if name.endswith(("id", "_expected_chips")) else 1
         if not re.fullmatch(r"[0-9]{1,9}", str(raw)) or int(raw) < least:
             raise InputError(f"{raw!r} is not a whole number of {least} or more")
         return int(raw)

@@ -94,6 +94,7 @@ class Settings(Section):
 
     node_name: str
     node_labels: dict[str, str]
+    expected_chips: int | None
     driver_version: str
     driver_min_version: str
     driver_max_version: str

@@ -209,6 +209,16 @@ class Facts(Machine):
         )
 
 
+@dataclass(frozen=True)
+class ChipCount:
+    chips: int
+
+
+def verified_chips(raw: Json) -> int:
+    records = (stored(name, raw.get(name), ChipCount) for name in ("proof", "chips"))
+    return max((record.chips for record in records if record), default=0)
+
+
 def stored[Value](name: str, record: object, kind: type[Value]) -> Value | None:
     """One of our files on the node, or a part of it; None if there is none."""
     try:

@@ -2,6 +2,8 @@
 
 from ..core import versions
 from ..core.findings import Problem
+from ..kube.nodes import Node
+from . import chip_count
 from .driver_status import DriverState, DriverStatus
 from .observation import Observation
 
@@ -9,9 +11,13 @@ from .observation import Observation
 USABLE = ("OK", "Warning")
 
 
-def problems(seen: Observation, wanted: str) -> list[Problem]:
-    """Everything that keeps the host's side from being green."""
+def problems(seen: Observation, node: Node | None, wanted: str = "") -> list[Problem]:
+    """Everything that keeps the host's side from being green. `wanted` is the driver's version, if that matters."""
     status, hardware = seen.driver, seen.cards
+    lost = chip_count.problems(seen, node)
+    # No install or reboot brings a card back, so none is advised.
+    if lost and status.state is not DriverState.WORKING:
+        return lost
     if status.absent:
         return [Problem("no-driver", "no driver", "a running driver", "run site.yml")]
     if status.state is DriverState.NOT_LOADED:
@@ -21,7 +27,7 @@ def problems(seen: Observation, wanted: str) -> list[Problem]:
         return [Problem("reboot-pending", "an install that is not live yet", "a reboot", "run site.yml")]
     if status.error:
         return [status.error]
-    found_problems = []
+    found_problems = lost
     if len(status.chips) != hardware.chip_count:
         found_problems.append(
             Problem(

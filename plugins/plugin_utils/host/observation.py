@@ -33,6 +33,8 @@ class Host:
     host: str
     settings: Settings
     facts: Machine
+    # By the records on the host itself. Its Node may know of more.
+    verified_chips: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)

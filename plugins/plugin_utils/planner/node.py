@@ -3,7 +3,7 @@
 from ..core.errors import InputError
 from ..core.findings import Problem, listing
 from ..core.steps import Phase, Plan, Step, Tag, Undo
-from ..host import health, proof
+from ..host import chip_count, health, proof
 from ..host.driver_status import DriverState
 from ..host.node_plan import NodePlan, Target, check_consent
 from ..host.vendor import Prover
@@ -14,7 +14,7 @@ from ..steps import packages
 from ..steps.drain import TakeSlot, plan_drain
 from ..steps.driver import InstallDriver
 from ..steps.labelling import LabelNode, ThroughGate, identifying
-from ..steps.reboot import Reboot
+from ..steps.reboot import Reboot, must_reboot
 from ..steps.verify import Verify
 from . import uninstall
 
@@ -70,7 +70,7 @@ def _check_health(target: Target, result: NodePlan, all_steps: list[Step], undo:
     if target.run.verify_only or not any(step.traits.needs_reboot for step in all_steps):
         # An interrupted upgrade that turned out badly is not blocked. It fails its verification, and is undone.
         if not any(step.traits.needs_canary for step in undo):
-            result.problems += health.problems(seen, result.version)
+            result.problems += health.problems(seen, node, result.version)
             result.notes += health.warnings(seen)
         if node and (outside := [holder for holder in seen.facts.driver.holders if not holder.in_pod]):
             result.notes.append(f"cards are held outside Kubernetes by {listing(outside)}")
@@ -80,7 +80,10 @@ def _check_health(target: Target, result: NodePlan, all_steps: list[Step], undo:
         and not (node and node.claim and node.claim.touched)
     ):
         # A node that is ill already would pass for a bad release, and could not be rolled back to health.
-        result.problems += health.problems(seen, "")
+        result.problems += health.problems(seen, node)
+    elif not (seen.facts.driver.unfinished or must_reboot(seen) or (node and node.claim and node.claim.touched)):
+        # It could not verify afterwards. Only work that has begun is finished.
+        result.problems += chip_count.problems(seen, node)
 
 
 def _plan_labels(target: Target, result: NodePlan, left_undone: bool) -> None:
@@ -111,9 +114,12 @@ def _plan_verification(target: Target, result: NodePlan) -> None:
             )
             result.block("driver-path", reason, needed, "correct its owner and mode")
     settled = not prover or (proof.holds(seen, node) and not (node and proof.offers_wrongly(seen, node)))
-    if run.verify_only or result.has(TakeSlot) or not settled:
+    # A proof holds the count too, so the host gets a record of its own only where there will be none.
+    needs_record = seen.verified_chips or (result.has(TakeSlot) and not prover)
+    new_count = bool(needs_record) and seen.verified_chips != seen.cards.chip_count
+    if run.verify_only or result.has(TakeSlot) or not settled or new_count:
         summary = f"verify with {seen.vendor.tool}" + (f" and a {prover}" if prover else "")
-        result.add(Verify(summary, prover, read_only=run.verify_only))
+        result.add(Verify(summary, prover, read_only=run.verify_only, stores_count=new_count and not run.verify_only))
 
 
 def _plan_rollback(result: NodePlan, undo: list[Step]) -> None:

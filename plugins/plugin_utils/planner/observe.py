@@ -6,7 +6,7 @@ from ..config.settings import Settings
 from ..core import typed
 from ..core.errors import ProvisionError
 from ..core.names import Json
-from ..host.facts import Machine
+from ..host.facts import Machine, verified_chips
 from ..host.observation import Host, Observation, read_facts
 from ..host.vendor import Vendor
 from ..steps.kernel_hold import APT_KERNEL_PIN
@@ -41,7 +41,7 @@ def interpret(host: str, settings: Settings, raw: Json, vendors: Sequence[Vendor
     machine = typed.parse(raw, Machine)
     found = [(vendor, cards) for vendor in vendors if (cards := vendor.detect(machine.pci, machine.dmi_product))]
     if not found:
-        return Host(host, settings, machine)
+        return Host(host, settings, machine, verified_chips=verified_chips(raw))
     others = [vendor for vendor in vendors if vendor is not found[0][0]]
     if len(found) > 1 or any(vendor.unsupported(machine.pci) for vendor in others):
         raise ProvisionError(
@@ -53,5 +53,14 @@ def interpret(host: str, settings: Settings, raw: Json, vendors: Sequence[Vendor
     # A container shares its host's boot id, so this also finds the node that an AWX job runs on.
     is_controller = facts.identity.boot_id == controller_boot_id
     return Observation(
-        host, settings, facts, vendor, cards, vendor.catalog(settings, facts, cards), status, own, is_controller
+        host,
+        settings,
+        facts,
+        vendor,
+        cards,
+        vendor.catalog(settings, facts, cards),
+        status,
+        own,
+        is_controller,
+        verified_chips=verified_chips(raw),
     )

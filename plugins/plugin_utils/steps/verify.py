@@ -10,7 +10,7 @@ from ..core.errors import Failure
 from ..core.findings import Problem, as_evidence
 from ..core.names import PREFIX, Json
 from ..core.steps import Phase, Tag, Undo, harmless
-from ..host import health, proof
+from ..host import chip_count, health, proof
 from ..host.node_plan import Verdict
 from ..host.observation import Observation
 from ..host.vendor import Prover
@@ -39,9 +39,13 @@ class Verify(NodeStep):
 
     workload: Prover
     read_only: bool
+    stores_count: bool = False
 
     def apply(self, work: Work) -> None:
         _wait(work, "the driver", partial(_host_problems, work))
+        if self.stores_count:
+            work.link.call(partial(drivers.store_chip_count, chips=work.seen.cards.chip_count))
+            work.changed = True
         if work.progress.node:
             await_kubelet(work)
         used = True
@@ -65,7 +69,9 @@ def _host_problems(work: Work) -> list[Problem]:
         seen, plan = work.current(), work.progress.plan
     except Failure as failure:
         return [replace(problem, evidence=problem.code == "chip-count") for problem in failure.problems]
-    problems = health.problems(seen, plan.version) + (health.firmware_problems(seen.driver) if flashes(plan) else [])
+    problems = health.problems(seen, work.progress.node, plan.version) + (
+        health.firmware_problems(seen.driver) if flashes(plan) else []
+    )
     work.outdated = bool(problems)
     return as_evidence(problems)
 
@@ -130,6 +136,9 @@ def _run_pods(work: Work) -> bool:
 
 
 def _with_proof(seen: Observation, node: Node) -> Json:
+    # Another run may have proven more chips since our plan was made.
+    if lost := chip_count.problems(seen, node):
+        raise Failure(*lost)
     labels = {
         f"{PREFIX}driver-version": seen.driver.running,
         f"{PREFIX}firmware-version": seen.driver.firmware[:63].strip("._"),

@@ -3,6 +3,11 @@ argument_specs:
   main:
     short_description: Prove that a pod can use the cards
     options:
+      npu_expected_chips:
+        type: int
+        description: >-
+          How many chips this host has. Unset, the most that it was ever verified with. Set it to accept a lower count,
+          or 0 for a host whose cards are gone for good.
       npu_validation_image:
         type: str
         description: >-

@@ -46,7 +46,7 @@ def of_run(progress: Progress, seen: Host | Unobserved | None, hostvars: HostVar
     member.skipped = progress.plan.skipped
     member.in_run = not member.skipped
     # A sick chip can still be given its address; one that is not listed would shift the others' in a list.
-    member.plan.problems += [item for item in health.problems(seen, "") if item.code != "chip-health"]
+    member.plan.problems += [item for item in health.problems(seen, node) if item.code != "chip-health"]
     if raw := seen.own[AscendFacts].roce:
         _add_ports(member, PortFacts.of(raw), seen.cards.chip_count)
         if node and node.claim and node.claim.touched:

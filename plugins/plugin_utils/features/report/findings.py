@@ -10,7 +10,7 @@ from ...core import versions
 from ...core.errors import ProvisionError
 from ...core.findings import Problem, listing
 from ...core.steps import Phase, Plan, Tag
-from ...host import health, proof
+from ...host import chip_count, health, proof
 from ...host.driver_status import DriverState
 from ...host.node_plan import Progress
 from ...host.observation import Observation
@@ -89,7 +89,9 @@ def node_row(progress: Progress, seen: Observation | None, pods: list[Pod]) -> N
 def _with_cards(row: NodeRow, progress: Progress, seen: Observation, pods: list[Pod]) -> NodeRow:
     status, node, resource = seen.driver, progress.node, next(iter(seen.allocatable))
     chips = [ChipRow(f"NPU {chip.npu_id} chip {chip.chip_id}", chip.health) for chip in status.chips]
-    absent = ChipRow("not listed", "Missing" if status.state is DriverState.WORKING else "Unknown")
+    unlisted = ChipRow("not listed", "Missing" if status.state is DriverState.WORKING else "Unknown")
+    count = max(seen.cards.chip_count, chip_count.known(seen, node))
+    chips += [unlisted] * (seen.cards.chip_count - len(chips))
     asked = seen.settings.driver_version
     release = seen.catalog.find(seen.cards.chip, seen.facts.arch, asked) if asked else None
     requested = int(sum(pod.requests.get(resource, 0) for pod in pods))
@@ -102,11 +104,11 @@ def _with_cards(row: NodeRow, progress: Progress, seen: Observation, pods: list[
         runtime=seen.facts.runtime_version,
         kernel=seen.facts.kernel.running,
         resource=resource,
-        chip_count=seen.cards.chip_count,
+        chip_count=count,
         allocatable=node.count(resource) if node else None,
         in_use=requested if node else sum(chip.busy for chip in status.chips),
         reboot_pending=must_reboot(seen) or _only_reboots(progress.plan),
-        chips=chips + [absent] * (seen.cards.chip_count - len(chips)),
+        chips=chips + [ChipRow("not on the bus", "Missing")] * (count - len(chips)),
     )
 
 
@@ -118,7 +120,7 @@ def _only_reboots(plan: Plan) -> bool:
 def _judge(seen: Observation, node: Node | None, wanted: str) -> list[Problem]:
     """What verifying would find, short of a pod."""
     runtime, asked = seen.facts.runtime_version, seen.settings.of(ReportSettings).runtime_version
-    problems, working = health.problems(seen, wanted), seen.driver.state is DriverState.WORKING
+    problems, working = health.problems(seen, node, wanted), seen.driver.state is DriverState.WORKING
     if working:
         problems += health.firmware_problems(seen.driver)
     if runtime and asked and not versions.same(runtime, asked):
