@@ -85,3 +85,27 @@ def test_an_accepted_count_ends_the_proof_of_the_old_one(tmp_path, monkeypatch):
     drivers.store_proof({"chips": 8})
     drivers.store_chip_count(7)
     assert (records.load_state("chips"), records.load_state("proof")) == ({"chips": 7}, {})
+
+
+@pytest.mark.parametrize("run", [*RUNS.values(), replace(RUNS["report"], tags=frozenset())], ids=[*RUNS, "network"])
+def test_a_host_whose_cards_have_all_left_is_not_one_without_a_card(run):
+    in_cluster = plan([host("a", cards=0)], cluster(node("a", with_chips(8))), run).nodes["a"]
+    alone = plan([host("a", proven_with(8), cards=0, **ALONE)], run=run).nodes["a"]
+    assert codes(in_cluster) == codes(alone) == ["chip-count"]
+    assert findings.node_row(Progress("a", alone), None, []).status == "failing"
+
+
+@pytest.mark.parametrize(
+    ("variables", "its_node", "status"),
+    [
+        ({}, node("a"), "no card"),
+        ({}, node("a", with_chips(8)), "blocked"),
+        ({"npu_expected_chips": 8}, node("a"), "blocked"),
+        ({"npu_expected_chips": 0}, node("a", with_chips(8)), "no card"),
+        ({}, node("a", with_chips(8), labels={"npuops.provision/skip": "true"}), "skipped"),
+        ({}, node("a", annotations={"npuops.provision/proof": "{"}), "blocked"),
+    ],
+)
+def test_the_status_of_a_host_with_no_card_on_its_bus(variables, its_node, status):
+    result = plan([host("a", cards=0, **variables)], cluster(its_node)).nodes["a"]
+    assert summary.outcome(Progress("a", result), FleetRun(TOOLS, ["a"], forks=1), check_mode=False)[0] == status

@@ -49,10 +49,10 @@ def outcome(progress: Progress, fleet: FleetRun, check_mode: bool) -> tuple[str,
     if problems:
         blocked = progress.plan.problems and not fleet.run.verify_only
         return "blocked" if blocked else "pending" if progress.pending else "failed", problems
-    if not progress.vendor:
-        return "no card", []
     if progress.plan.skipped:
         return "skipped", []
+    if not progress.vendor:
+        return "no card", []
     if check_mode and progress.plan.steps:
         return "planned", []
     if progress.plan.during(Phase.VERIFY) and not progress.verdict:

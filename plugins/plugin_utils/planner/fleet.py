@@ -8,13 +8,15 @@ from ..config.run import Run
 from ..config.settings import FleetSettings
 from ..core.findings import Problem, listing
 from ..core.typed import ByType
+from ..host import chip_count
 from ..host.extension import Extension
 from ..host.fleet import Fleet, FleetPlan
 from ..host.node_plan import NodePlan, Target
 from ..host.observation import Host, Observation, Unobserved
 from ..host.vendor import Vendor
 from ..kube.cluster import Cluster
-from ..kube.nodes import Node
+from ..kube.nodes import SKIP_LABEL, Node
+from ..kube.records import Proof
 from . import identity, rollout, uninstall
 from .node import plan_target
 
@@ -65,10 +67,19 @@ def plan_fleet(
             plan.problems.append(CLUSTER_BLOCKED)
     rollout.plan_order(fleet, result)
     for host in (host for host in hosts if not isinstance(host, Observation)):
-        names = [name for vendor in vendors for name in vendor.unsupported(host.facts.pci)]
-        result.nodes[host.host] = NodePlan(notes=[f"{name} is not supported, and is left alone" for name in names])
+        result.nodes[host.host] = _plan_without_card(host, fleet.node_of(host), vendors)
     result.nodes |= {host.host: NodePlan(problems=[host.problem]) for host in unobserved}
     return result
+
+
+def _plan_without_card(host: Host, node: Node | None, vendors: Sequence[Vendor]) -> NodePlan:
+    names = [name for vendor in vendors for name in vendor.unsupported(host.facts.pci)]
+    problems = chip_count.problems(host, node)
+    if node and Proof.NAME in node.damaged:
+        problems.append(node.damaged[Proof.NAME])
+    if problems and node and node.skipped:
+        return NodePlan(notes=[f"its Node has the label {SKIP_LABEL}=true"], skipped=True)
+    return NodePlan(problems=problems, notes=[f"{name} is not supported, and is left alone" for name in names])
 
 
 def _try_plan(fleet: Fleet, vendor: Vendor, choices: object) -> dict[str, NodePlan]:
