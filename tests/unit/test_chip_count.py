@@ -1,6 +1,7 @@
 """A node is known to have the most chips that it was ever verified with."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +16,7 @@ from plugins.plugin_utils.features.report import findings
 from plugins.plugin_utils.host import proof
 from plugins.plugin_utils.host.node_plan import Progress
 from plugins.plugin_utils.steps import verify
+from plugins.plugin_utils.steps.reboot import Reboot
 from tests.unit.builders import TOOLS, cluster, codes, host, node, plan, working
 
 ALONE = {"npu_operator_delivery": "none"}
@@ -109,3 +111,18 @@ def test_a_host_whose_cards_have_all_left_is_not_one_without_a_card(run):
 def test_the_status_of_a_host_with_no_card_on_its_bus(variables, its_node, status):
     result = plan([host("a", cards=0, **variables)], cluster(its_node)).nodes["a"]
     assert summary.outcome(Progress("a", result), FleetRun(TOOLS, ["a"], forks=1), check_mode=False)[0] == status
+
+
+@pytest.mark.parametrize("run", RUNS.values(), ids=RUNS)
+def test_a_chip_that_goes_missing_after_a_repair_asks_for_no_reboot(run):
+    result = plan([host("a", working(health=("OK",), installed_this_boot=["driver"]), **ALONE)], run=run).nodes["a"]
+    assert codes(result) == ["chip-count"]
+    assert not result.has(Reboot)
+
+
+@pytest.mark.parametrize(("health", "reboots"), [(("OK",), True), (("OK", "OK"), False)])
+def test_an_install_that_starts_too_few_chips_is_still_followed_by_a_reboot(health, reboots):
+    installed = host("a", working(health=health, installed_this_boot=["driver"]), **ALONE)
+    progress = Progress("a", plan([host("a", **ALONE)]).nodes["a"])
+    work = SimpleNamespace(current=lambda: installed, run=TOOLS, progress=progress)
+    assert progress.plan.find(Reboot).is_needed(work) is reboots

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from ..core import versions
 from ..core.findings import Problem
 from .facts import Facts
-from .hardware import Chip, Hardware, Reading
+from .hardware import Chip, Reading
 
 
 class DriverState(Enum):
@@ -33,11 +33,10 @@ class DriverStatus:
         return self.state is DriverState.ABSENT
 
 
-def judge(facts: Facts, hardware: Hardware, reading: Reading) -> DriverStatus:
+def judge(facts: Facts, reading: Reading) -> DriverStatus:
     driver = facts.driver
-    all_started = len(reading.chips) >= hardware.chip_count
     live = {
-        "driver": reading.in_use or (versions.same(reading.running, driver.version) and all_started),
+        "driver": reading.in_use or versions.same(reading.running, driver.version),
         "firmware": all(versions.same(version, driver.firmware) for version in reading.firmwares),
     }
     if not driver.loaded and facts.kernel.running not in facts.kernel.with_driver:

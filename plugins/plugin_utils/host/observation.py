@@ -80,11 +80,11 @@ class Observation(Host):
 
     def refreshed(self, raw: Json) -> Observation:
         """The same host, with newer facts."""
-        facts, own, driver = read_facts(raw, self.vendor, self.cards)
+        facts, own, driver = read_facts(raw, self.vendor)
         return replace(self, facts=facts, own=own, driver=driver)
 
 
-def read_facts(raw: Json, vendor: Vendor, cards: Hardware) -> tuple[Facts, ByType, DriverStatus]:
+def read_facts(raw: Json, vendor: Vendor) -> tuple[Facts, ByType, DriverStatus]:
     facts, own = Facts.of(raw), ByType((vendor.read_own_facts(raw),))
     present = facts.driver.version or facts.driver.loaded
-    return facts, own, driver_status.judge(facts, cards, vendor.read_cards(facts, own)) if present else DriverStatus()
+    return facts, own, driver_status.judge(facts, vendor.read_cards(facts, own)) if present else DriverStatus()

@@ -48,7 +48,7 @@ def interpret(host: str, settings: Settings, raw: Json, vendors: Sequence[Vendor
             "This host has cards of two vendors. Move one kind to another host, or bind it to vfio-pci."
         )
     vendor, cards = found[0]
-    facts, own, status = read_facts(raw, vendor, cards)
+    facts, own, status = read_facts(raw, vendor)
     settings = vendor.settings_for(settings)
     # A container shares its host's boot id, so this also finds the node that an AWX job runs on.
     is_controller = facts.identity.boot_id == controller_boot_id

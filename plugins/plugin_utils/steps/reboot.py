@@ -32,6 +32,10 @@ class Reboot(NodeStep):
         if seen.facts.driver.unfinished and not work.run.uninstalling:
             found = "the installer has not finished"
             raise Failure(Problem("unfinished", found, "it done before any reboot", "run again; the install resumes"))
+        # Straight after an install, a reboot may start the other chips. At any later time they are missing.
+        some_not_started = not seen.driver.error and len(seen.driver.chips) < seen.cards.chip_count
+        if some_not_started and "driver" in seen.facts.driver.installed_this_boot:
+            return True
         return must_reboot(seen) or (flashes(work.progress.plan) and bool(seen.driver.dormant_firmware))
 
     def apply(self, work: Work) -> None:
