@@ -1,9 +1,9 @@
-"""Whether the host's side of a node is green. Planning and verification both ask here."""
+"""What healthy means. Planning, verification, the report and the network all ask here."""
 
 from ..core import versions
 from ..core.findings import Problem
 from ..kube.nodes import Node
-from . import chip_count
+from . import chip_count, proof
 from .driver_status import DriverState, DriverStatus
 from .observation import Observation
 
@@ -51,6 +51,20 @@ def problems(seen: Observation, node: Node | None, wanted: str = "") -> list[Pro
         found = f"driver {status.running} is running"
         found_problems.append(Problem("driver-version", found, wanted, "run upgrade.yml"))
     return found_problems
+
+
+def node_problems(seen: Observation, node: Node | None) -> list[Problem]:
+    """The same for its Node. These can pass by themselves, so a run that verifies waits for them."""
+    if not node:
+        return []
+    found = []
+    if not node.ready:
+        found.append(Problem("kubelet", "the Node is not Ready", "it Ready", "check the kubelet and its engine"))
+    in_service = seen.driver.state is DriverState.WORKING and node.proof and not node.claim
+    if in_service and (wrong := proof.offers_wrongly(seen, node)):
+        needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
+        found.append(Problem("allocatable", f"{', '.join(wrong)} allocatable", needed, "read the device plugin's log"))
+    return found
 
 
 def firmware_problems(status: DriverStatus) -> list[Problem]:

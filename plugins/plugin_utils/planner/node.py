@@ -113,7 +113,7 @@ def _plan_verification(target: Target, result: NodePlan) -> None:
                 "the driver's libraries under folders that only root can write, or the device plugin will not start"
             )
             result.block("driver-path", reason, needed, "correct its owner and mode")
-    settled = not prover or (proof.holds(seen, node) and not (node and proof.offers_wrongly(seen, node)))
+    settled = not prover or (proof.holds(seen, node) and not health.node_problems(seen, node))
     # A proof holds the count too, so the host gets a record of its own only where there will be none.
     needs_record = seen.verified_chips or (result.has(TakeSlot) and not prover)
     new_count = bool(needs_record) and seen.verified_chips != seen.cards.chip_count

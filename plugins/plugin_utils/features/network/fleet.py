@@ -38,6 +38,8 @@ class Member:
     # The text of /etc/hccn.conf.
     conf: str = ""
     plan: Plan = field(default_factory=Plan)
+    # What keeps it from being ready, though its addresses can be set.
+    faults: list[Problem] = field(default_factory=list)
     wanted: dict[int, Config] = field(default_factory=dict)
     # By device: the host that it pings, and that chip's address. Then the devices that got no answer.
     pings: dict[int, tuple[str, str]] = field(default_factory=dict)

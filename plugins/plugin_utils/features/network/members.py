@@ -22,6 +22,8 @@ from .fleet import IN_MAINTENANCE, Member, Wishes, machine_of
 from .ports import PortFacts
 from .settings import NetworkSettings
 
+NO_OBSTACLE = ("chip-health", "firmware-version")
+
 # The inventory's variables, by host.
 type HostVars = Mapping[str, Mapping[str, Any]]
 
@@ -46,7 +48,9 @@ def of_run(progress: Progress, seen: Host | Unobserved | None, hostvars: HostVar
     member.skipped = progress.plan.skipped
     member.in_run = not member.skipped
     # A sick chip can still be given its address; one that is not listed would shift the others' in a list.
-    member.plan.problems += [item for item in health.problems(seen, node) if item.code != "chip-health"]
+    for problem in health.problems(seen, node):
+        (member.faults if problem.code in NO_OBSTACLE else member.plan.problems).append(problem)
+    member.faults += health.node_problems(seen, node)
     if raw := seen.own[AscendFacts].roce:
         _add_ports(member, PortFacts.of(raw), seen.cards.chip_count)
         if node and node.claim and node.claim.touched:

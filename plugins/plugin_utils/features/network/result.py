@@ -62,7 +62,7 @@ def rows(members: list[Member], hosts: list[str], check_mode: bool) -> dict[str,
     return {
         member.host: Row(
             member,
-            member.plan.problems + (found.get(member.host, []) if member.in_run else []),
+            member.plan.problems + (member.faults + found.get(member.host, []) if member.in_run else []),
             planned=check_mode and bool(member.plan.steps),
         )
         for member in members

@@ -10,7 +10,7 @@ from ...core import versions
 from ...core.errors import ProvisionError
 from ...core.findings import Problem, listing
 from ...core.steps import Phase, Plan, Tag
-from ...host import chip_count, health, proof
+from ...host import chip_count, health
 from ...host.driver_status import DriverState
 from ...host.node_plan import Progress
 from ...host.observation import Observation
@@ -125,18 +125,10 @@ def _judge(seen: Observation, node: Node | None, wanted: str) -> list[Problem]:
         problems += health.firmware_problems(seen.driver)
     if runtime and asked and not versions.same(runtime, asked):
         problems.append(Problem("runtime-version", f"runtime {runtime} is installed", asked, "run upgrade.yml"))
-    if not node:
-        return problems
-    if not node.ready:
-        problems.append(Problem("kubelet", "the Node is not Ready", "it Ready", "check the kubelet and its engine"))
-    if node.claim:
+    problems += health.node_problems(seen, node)
+    if node and node.claim:
         found = f"the Node is in maintenance: {node.claim.failure or 'it has not finished'}"
         problems.append(Problem("maintenance", found, "it verified and back in service", "mend that, and run site.yml"))
-    elif working and node.proof and (wrong := proof.offers_wrongly(seen, node)):
-        needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
-        problems.append(
-            Problem("allocatable", f"{', '.join(wrong)} allocatable", needed, "read the device plugin's log")
-        )
     return problems
 
 

@@ -1,0 +1,59 @@
+"""Every playbook means the same by healthy."""
+
+import pytest
+
+from plugins.plugin_utils.core.errors import Failure
+from plugins.plugin_utils.features.network import members, result
+from plugins.plugin_utils.features.report import findings
+from plugins.plugin_utils.host.node_plan import NodePlan, Progress
+from plugins.plugin_utils.steps.verify import Verify
+from tests.unit.builders import cluster, host, node, plan, working
+
+
+def port(address):
+    return {
+        "ip": f"ipaddr:{address}\nnetmask:255.255.255.0",
+        "link": "link status: UP",
+        "net_health": "net health status: Success",
+        "tls": "tls switch[0]",
+    }
+
+
+ADDRESSED = {
+    "roce": {
+        "ports": {"0": port("10.0.0.2"), "1": port("10.0.0.3")},
+        "conf": "address_0=10.0.0.2\nnetmask_0=255.255.255.0\naddress_1=10.0.0.3\nnetmask_1=255.255.255.0\n",
+    }
+}
+
+
+def network_rows(seen, its_node):
+    member = members.of_run(Progress("a", NodePlan(), its_node), seen, {})
+    return result.rows([member], ["a"], check_mode=False)
+
+
+def test_a_healthy_host_is_in_the_rank_table():
+    seen = host("a", working(), ADDRESSED)
+    rows = network_rows(seen, node("a", seen, address="192.0.2.1"))
+    assert [member.host for member in result.ranked(rows, ["a"])] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "node_fields", "code"),
+    [
+        (working(health=("OK", "Alarm")), {}, "chip-health"),
+        (working(), {"ready": False}, "kubelet"),
+        (working(), {"allocatable": {"huawei.com/Ascend910": "1"}}, "allocatable"),
+    ],
+)
+def test_a_host_that_the_report_faults_is_not_ready_for_the_network_or_for_site(facts, node_fields, code):
+    seen = host("a", facts, ADDRESSED)
+    its_node = node("a", seen, address="192.0.2.1", **node_fields)
+    site = plan([seen], cluster(its_node)).nodes["a"]
+    assert site.problems or site.has(Verify)
+    assert code in [item.code for item in findings.node_row(Progress("a", site, its_node), seen, []).problems]
+    rows = network_rows(seen, its_node)
+    assert [problem.code for problem in rows["a"].problems] == [code]
+    assert not rows["a"].member.plan.problems, "its chips still get their addresses"
+    with pytest.raises(Failure, match=r"a \(failed\) among the rank table's hosts"):
+        result.ranked(rows, ["a"])
