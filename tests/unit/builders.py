@@ -76,7 +76,7 @@ def working(version="25.5.0", firmware=FIRMWARE, health=("OK", "OK"), **driver):
             "dkms": "davinci_ascend/1.0",
             "install_info": {"Driver_Install_Path_Param": "/usr/local/Ascend"},
             "smi": smi_table(version, health),
-            "boards": [f"\tFirmware Version : {firmware}\n"],
+            "boards": [f"\tFirmware Version : {firmware}\n"] * len(health),
             **driver,
         },
     }

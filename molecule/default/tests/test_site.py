@@ -130,3 +130,14 @@ def test_a_switch_and_mindio_can_be_turned_on_later(lab, play):
 def test_a_switch_can_be_turned_off_again(lab, play):
     assert play("site.yml").statuses == {"a910": "ready", "duo": "ready", "cpu": "no card"}
     assert not lab.get("npuclusterpolicy", "cluster")["spec"]["mindiotft"]["managed"]
+
+
+def test_a_replaced_card_is_named_by_site_and_flashed_by_upgrade(lab, play):
+    node = lab.node("duo")
+    node.sh("rm /var/lib/lab/firmware.json")
+    assert "runs firmware 7.1.0.3.220" in play("site.yml", "--limit", "duo", ok=False).problem(
+        "firmware-version", "duo"
+    )
+    assert play("upgrade.yml", "--limit", "duo").statuses == {"duo": "ready"}
+    assert "7.8.0.5.216" in evidence.npu_smi(node, "info -t board -i 0")
+    assert (evidence.reboots(node), len(node.calls("driver")), len(node.calls("firmware"))) == (2, 1, 2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 
 from ..base.errors import Json, NodeError
 from ..base.files import scratch_folder
@@ -30,10 +31,12 @@ def install(
     work_dir: str,
     timeout: int,
     observe: Json,
+    catch_up: Sequence[str] = (),
 ) -> Json:
     """Bring each part to the version, in order, and return the node's facts afterwards.
 
-    What is on record as done is skipped, so nothing is flashed twice.
+    What is on record as done is skipped, so nothing is flashed twice. `catch_up` names cards that the last flash did
+    not reach.
     """
     with exclusive(), scratch_folder(work_dir) as folder:
         cards, started = vendors.load(vendor), time.monotonic()
@@ -42,6 +45,8 @@ def install(
             history = {}
         if replaces:
             history = {"flashed": replaces["version"], **history, "previous": {**replaces, "replaced_by": version}}
+        if not set(catch_up) <= set(history.get("caught_up", [])):
+            history = {**history, "flashed": "", "caught_up": list(catch_up)}
         begun = journal.get("remaining", [])[:1]
         done = {
             "driver": cards.driver_version().lower() == version and not repair and "driver" not in begun,
@@ -50,7 +55,7 @@ def install(
         remaining = [part for part in parts if not done[part]]
         installers = cards.installers(packages, remaining, folder) if remaining else {}
         for index, part in enumerate(remaining):
-            history["ours"] = history.get("ours") or not repair
+            history["ours"] = history.get("ours") or ("driver" in parts and not repair)
             # A flash that is cut short leaves the card with no known firmware.
             save_state("driver", {**history, "flashed": ""} if part == "firmware" else history)
             save_state("install", {**journal, "version": version, "remaining": remaining[index:]})
@@ -58,11 +63,17 @@ def install(
             cards.run_installer(part, installers[part], options, folder, None if part == "firmware" else timeout)
             if part == "firmware":
                 history["flashed"] = version
-            if remaining[: index + 1] == parts and not repair:
+            if remaining[: index + 1] == parts and not (repair or catch_up):
                 history["seconds"] = round(time.monotonic() - started)
             save_state("driver", history)
         save_state("install", {})
     return npu_facts.observe(**observe)
+
+
+@exclusive()
+def confirm_firmware() -> None:
+    """Every card runs it now, so one that is behind later has been replaced."""
+    save_state("driver", {key: value for key, value in load_state("driver").items() if key != "caught_up"})
 
 
 @exclusive()

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from ..core import versions
 from ..core.findings import Problem
 from .facts import Facts
-from .hardware import Chip, Reading
+from .hardware import CardFirmware, Chip, Reading
 
 
 class DriverState(Enum):
@@ -25,8 +25,9 @@ class DriverStatus:
     firmware: str = ""
     chips: list[Chip] = field(default_factory=list)
     error: Problem | None = None
-    # The firmware that was installed last, if the cards run another.
-    dormant_firmware: str = ""
+    cards: list[CardFirmware] = field(default_factory=list)
+    # Those that run another firmware than the one that was installed last.
+    stale_cards: list[CardFirmware] = field(default_factory=list)
 
     @property
     def absent(self) -> bool:
@@ -35,9 +36,13 @@ class DriverStatus:
 
 def judge(facts: Facts, reading: Reading) -> DriverStatus:
     driver = facts.driver
+    read = [card for card in reading.firmwares if card.version]
+    # A virtual machine's firmware is its host's to flash.
+    judged = read if driver.firmware and not facts.virtual else []
+    stale = [card for card in judged if not versions.same(card.version, driver.firmware)]
     live = {
         "driver": reading.in_use or versions.same(reading.running, driver.version),
-        "firmware": all(versions.same(version, driver.firmware) for version in reading.firmwares),
+        "firmware": not stale,
     }
     if not driver.loaded and facts.kernel.running not in facts.kernel.with_driver:
         state = DriverState.NOT_LOADED
@@ -47,6 +52,7 @@ def judge(facts: Facts, reading: Reading) -> DriverStatus:
         state = DriverState.BROKEN if driver.loaded else DriverState.NOT_LOADED
     else:
         state = DriverState.WORKING
-    dormant = "" if live["firmware"] else driver.firmware
-    firmware = "_".join(reading.firmwares)
-    return DriverStatus(state, driver.version.lower(), reading.running, firmware, reading.chips, reading.error, dormant)
+    firmware = "_".join(sorted({card.version for card in read}))
+    return DriverStatus(
+        state, driver.version.lower(), reading.running, firmware, reading.chips, reading.error, reading.firmwares, stale
+    )

@@ -133,6 +133,8 @@ class History:
     ours: bool = False
     # The release whose firmware was flashed last; empty if a flash has not finished.
     flashed: str | None = None
+    # The cards that were flashed to catch up with the others, until the node has verified.
+    caught_up: list[str] = field(default_factory=list)
     seconds: int = 0
     previous: Replaced | None = None
 

@@ -29,11 +29,24 @@ class Chip:
 
 
 @dataclass(frozen=True)
+class CardFirmware:
+    npu_id: int
+    # Empty if it was not read.
+    version: str
+    serial: str = ""
+
+    @property
+    def key(self) -> str:
+        """This very card, with this firmware."""
+        return f"{self.npu_id}/{self.serial}/{self.version}"
+
+
+@dataclass(frozen=True)
 class Reading:
     """What the loaded driver says of the cards."""
 
     running: str = ""
-    firmwares: list[str] = field(default_factory=list)
+    firmwares: list[CardFirmware] = field(default_factory=list)
     chips: list[Chip] = field(default_factory=list)
     error: Problem | None = None
     # The tool failed only because somebody holds the cards.

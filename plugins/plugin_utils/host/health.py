@@ -1,17 +1,17 @@
 """What healthy means. Planning, verification, the report and the network all ask here."""
 
 from ..core import versions
-from ..core.findings import Problem
+from ..core.findings import Problem, listing
 from ..kube.nodes import Node
 from . import chip_count, proof
-from .driver_status import DriverState, DriverStatus
+from .driver_status import DriverState
 from .observation import Observation
 
 # The device plugin schedules onto a chip in Warning, so it is reported and not failed.
 USABLE = ("OK", "Warning")
 
 
-def problems(seen: Observation, node: Node | None, wanted: str = "") -> list[Problem]:
+def problems(seen: Observation, node: Node | None, wanted: str = "", just_flashed: bool = False) -> list[Problem]:
     """Everything that keeps the host's side from being green. `wanted` is the driver's version, if that matters."""
     status, hardware = seen.driver, seen.cards
     lost = chip_count.problems(seen, node)
@@ -50,7 +50,7 @@ def problems(seen: Observation, node: Node | None, wanted: str = "") -> list[Pro
     if wanted and not versions.same(status.running, wanted):
         found = f"driver {status.running} is running"
         found_problems.append(Problem("driver-version", found, wanted, "run upgrade.yml"))
-    return found_problems
+    return found_problems + _firmware_problems(seen, just_flashed)
 
 
 def node_problems(seen: Observation, node: Node | None) -> list[Problem]:
@@ -67,15 +67,31 @@ def node_problems(seen: Observation, node: Node | None) -> list[Problem]:
     return found
 
 
-def firmware_problems(status: DriverStatus) -> list[Problem]:
-    found, fix = f"the cards run firmware {status.firmware}", "power-cycle the server, and run again"
-    problem = Problem("firmware-version", found, f"the flashed {status.dormant_firmware}", fix)
-    return [problem] if status.dormant_firmware else []
+def awaits_power_cycle(seen: Observation) -> bool:
+    """Each card that is behind has been flashed for that already, so one more flash would not help."""
+    history = seen.facts.driver.history
+    return bool(history and history.flashed and {card.key for card in seen.driver.stale_cards} <= {*history.caught_up})
+
+
+def _firmware_problems(seen: Observation, just_flashed: bool) -> list[Problem]:
+    if not (stale := seen.driver.stale_cards):
+        return []
+    found = listing((f"NPU {card.npu_id} runs firmware {card.version}" for card in stale), 16)
+    flashed = just_flashed or awaits_power_cycle(seen)
+    fix = "power-cycle the server, and run again" if flashed else "run upgrade.yml, which flashes a replaced card"
+    return [Problem("firmware-version", found, f"the installed {seen.facts.driver.firmware}", fix)]
 
 
 def warnings(seen: Observation) -> list[str]:
-    return [
+    status = seen.driver
+    notes = [
         f"NPU {chip.npu_id} chip {chip.chip_id} is in state Warning; see `{seen.vendor.health_command(chip)}`"
-        for chip in seen.driver.chips
+        for chip in status.chips
         if chip.health == "Warning"
     ]
+    if unread := [card.npu_id for card in status.cards if not card.version]:
+        notes.append(f"the firmware of NPU {listing(unread, 16)} was not read")
+    running = sorted({card.version for card in status.cards if card.version})
+    if len(running) > 1 and not status.stale_cards:
+        notes.append(f"the cards run different firmware: {listing(running)}")
+    return notes

@@ -14,7 +14,7 @@ from ..steps import packages
 from ..steps.drain import TakeSlot, plan_drain
 from ..steps.driver import InstallDriver
 from ..steps.labelling import LabelNode, ThroughGate, identifying
-from ..steps.reboot import Reboot, must_reboot
+from ..steps.reboot import Reboot, flashes, must_reboot
 from ..steps.verify import Verify
 from . import uninstall
 
@@ -80,7 +80,8 @@ def _check_health(target: Target, result: NodePlan, all_steps: list[Step], undo:
         and not (node and node.claim and node.claim.touched)
     ):
         # A node that is ill already would pass for a bad release, and could not be rolled back to health.
-        result.problems += health.problems(seen, node)
+        cured = "firmware-version" if flashes(result) else ""
+        result.problems += [problem for problem in health.problems(seen, node) if problem.code != cured]
     elif not (seen.facts.driver.unfinished or must_reboot(seen) or (node and node.claim and node.claim.touched)):
         # It could not verify afterwards. Only work that has begun is finished.
         result.problems += chip_count.problems(seen, node)

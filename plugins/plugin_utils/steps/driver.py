@@ -1,13 +1,14 @@
 """The driver and firmware that we install on a host: which release, and the way back."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from ...module_utils.system import drivers
 from ..core import versions
 from ..core.errors import InputError
+from ..core.findings import listing
 from ..core.steps import Phase, Plan, Tag, Traits, Undo
-from ..host import proof
+from ..host import health, proof
 from ..host.driver_status import DriverState
 from ..host.facts import Replaced
 from ..host.link import blaming_the_release
@@ -41,6 +42,8 @@ class InstallDriver(NodeStep):
     replaces: Replaced | None
     # Install the driver although that version is installed.
     repair: bool
+    # The cards for whose sake the firmware is flashed although that version was flashed last.
+    catch_up: list[str] = field(default_factory=list)
 
     @property
     def flashes(self) -> bool:
@@ -60,6 +63,7 @@ class InstallDriver(NodeStep):
             work_dir=seen.settings.work_dir,
             timeout=timeout,
             observe=work.facts_request,
+            catch_up=self.catch_up,
         )
         work.outdated = work.changed = True
         with blaming_the_release():
@@ -113,10 +117,26 @@ def plan_driver(target: Target, version: str) -> Part:
         _install(seen, part, f"replace {status.installed} with", version, parts, replaces)
     elif status.state is DriverState.NOT_LOADED:
         _install(seen, part, f"repair, for kernel {seen.facts.kernel.running}, the", version, ["driver"], repair=True)
+    elif not replaces:
+        plan_catch_up(target, part, version)
     if replaces:
         _plan_way_back(seen, part, replaces)
     check_driver(target, part, version)
     return part
+
+
+def plan_catch_up(target: Target, part: Part, version: str) -> None:
+    """An upgrade flashes a card that was replaced, although the driver is current."""
+    seen, status = target.seen, target.seen.driver
+    behind = status.state is DriverState.WORKING and status.stale_cards and not health.awaits_power_cycle(seen)
+    if not (target.run.upgrading and behind):
+        return
+    release = select(seen, part, version)
+    if not release or (release.package.endswith(".run") and not select(seen, part, version, "firmware")):
+        return
+    step = _install(seen, part, "flash", version, ["firmware"])
+    summary = f"{step.summary}, for NPU {listing((card.npu_id for card in status.stale_cards), 16)}"
+    part.add(replace(step, summary=summary, catch_up=[card.key for card in status.stale_cards]))
 
 
 def _previous(target: Target, version: str) -> Replaced | None:

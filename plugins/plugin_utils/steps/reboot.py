@@ -36,7 +36,7 @@ class Reboot(NodeStep):
         some_not_started = not seen.driver.error and len(seen.driver.chips) < seen.cards.chip_count
         if some_not_started and "driver" in seen.facts.driver.installed_this_boot:
             return True
-        return must_reboot(seen) or (flashes(work.progress.plan) and bool(seen.driver.dormant_firmware))
+        return must_reboot(seen) or (flashes(work.progress.plan) and bool(seen.driver.stale_cards))
 
     def apply(self, work: Work) -> None:
         seen = work.seen

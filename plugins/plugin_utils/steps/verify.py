@@ -7,7 +7,7 @@ from functools import partial
 
 from ...module_utils.system import drivers
 from ..core.errors import Failure
-from ..core.findings import Problem, as_evidence
+from ..core.findings import Problem
 from ..core.names import PREFIX, Json
 from ..core.steps import Phase, Tag, Undo, harmless
 from ..host import chip_count, health, proof
@@ -43,6 +43,9 @@ class Verify(NodeStep):
 
     def apply(self, work: Work) -> None:
         _wait(work, "the driver", partial(_host_problems, work))
+        history = work.seen.facts.driver.history
+        if history and history.caught_up and not self.read_only:
+            work.link.call(partial(drivers.confirm_firmware))
         if self.stores_count:
             work.link.call(partial(drivers.store_chip_count, chips=work.seen.cards.chip_count))
             work.changed = True
@@ -69,11 +72,11 @@ def _host_problems(work: Work) -> list[Problem]:
         seen, plan = work.current(), work.progress.plan
     except Failure as failure:
         return [replace(problem, evidence=problem.code == "chip-count") for problem in failure.problems]
-    problems = health.problems(seen, work.progress.node, plan.version) + (
-        health.firmware_problems(seen.driver) if flashes(plan) else []
-    )
+    problems = health.problems(seen, work.progress.node, plan.version, just_flashed=flashes(plan))
     work.outdated = bool(problems)
-    return as_evidence(problems)
+    brought_firmware = flashes(plan) or any(step.flashes for step in plan.rollback if isinstance(step, NodeStep))
+    # Firmware says nothing of a release that brought none.
+    return [replace(problem, evidence=problem.code != "firmware-version" or brought_firmware) for problem in problems]
 
 
 def await_kubelet(work: Work) -> None:

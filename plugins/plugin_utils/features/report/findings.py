@@ -120,9 +120,7 @@ def _only_reboots(plan: Plan) -> bool:
 def _judge(seen: Observation, node: Node | None, wanted: str) -> list[Problem]:
     """What verifying would find, short of a pod."""
     runtime, asked = seen.facts.runtime_version, seen.settings.of(ReportSettings).runtime_version
-    problems, working = health.problems(seen, node, wanted), seen.driver.state is DriverState.WORKING
-    if working:
-        problems += health.firmware_problems(seen.driver)
+    problems = health.problems(seen, node, wanted)
     if runtime and asked and not versions.same(runtime, asked):
         problems.append(Problem("runtime-version", f"runtime {runtime} is installed", asked, "run upgrade.yml"))
     problems += health.node_problems(seen, node)

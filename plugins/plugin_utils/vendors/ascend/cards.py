@@ -2,7 +2,7 @@
 
 from ...core.findings import Problem, listing
 from ...host.facts import Holder
-from ...host.hardware import Chip, Reading
+from ...host.hardware import CardFirmware, Chip, Reading
 from . import npu_smi
 from .facts import DriverText
 from .npu_smi_errors import NpuSmiError
@@ -23,7 +23,6 @@ def read(text: DriverText, holders: list[Holder]) -> Reading:
         found = f"npu-smi fails: {failure.cause.rstrip('.')}" + (f"; held by {outside}" if outside else "")
         error = Problem("npu-smi", found, "a table of chips", failure.fix.rstrip("."))
         return Reading(error=error, in_use=failure.code == DEVICE_IN_USE)
-    firmwares = {npu_smi.parse_fields(board).get("Firmware Version", "NA") for board in text.boards} - {"NA"}
     used = {(process["npu_id"], process["chip_id"]) for process in info["processes"]}
     chips = [
         Chip(
@@ -35,7 +34,18 @@ def read(text: DriverText, holders: list[Holder]) -> Reading:
         )
         for chip in info["chips"]
     ]
-    return Reading((info["driver_version"] or "").lower(), sorted(firmwares), chips)
+    return Reading((info["driver_version"] or "").lower(), _firmwares(text.boards, chips), chips)
+
+
+def _firmwares(boards: list[str], chips: list[Chip]) -> list[CardFirmware]:
+    """The boards were asked in the order of their ids. A card with no answer has no version."""
+    numbers = sorted({chip.npu_id for chip in chips})
+    cards = {number: CardFirmware(number, "") for number in numbers}
+    for position, board in zip(numbers, boards, strict=False):
+        fields = {key: value for key, value in npu_smi.parse_fields(board).items() if value != "NA"}
+        number = int(fields["NPU ID"]) if fields.get("NPU ID", "").isdecimal() else position
+        cards[number] = CardFirmware(number, fields.get("Firmware Version", ""), fields.get("Serial Number", ""))
+    return list(cards.values())
 
 
 def judge_output(text: str, limits: dict[str, int], where: str) -> list[Problem]:

@@ -123,6 +123,9 @@ def plan(target: Target, version: str) -> Part:
     if status.absent or (node and labels.is_admitted(target, node) and reading.of(target.cluster).policy):
         if not target.choices[Choices].prebuilt_driver:
             _stage_package(target, part, version)
+            # The operator's pod flashes only when it installs a driver.
+            if versions.same(status.running, version):
+                driver.plan_catch_up(target, part, version)
         replacing = target.run.upgrading and bool(status.running) and not versions.same(status.running, version)
         if replacing or status.absent or status.state is DriverState.NOT_LOADED or (node and node.claim):
             part.add(InstallByOperator(f"let the operator install driver {version}, and wait for its pod", replacing))

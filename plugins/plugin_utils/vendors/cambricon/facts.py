@@ -8,7 +8,7 @@ from ...core.errors import ProvisionError
 from ...core.findings import Problem
 from ...core.names import Json
 from ...host.facts import stored
-from ...host.hardware import Chip, Reading
+from ...host.hardware import CardFirmware, Chip, Reading
 from . import cnmon
 
 
@@ -54,7 +54,7 @@ def read_cards(facts: CambriconFacts) -> Reading:
     if not facts.cards:
         return Reading(error=Problem("cnmon", "/proc/driver/cambricon lists no card", "every card there", fix))
     running = facts.cards[0].version_of("Driver")
-    firmwares = sorted({card.version_of("MCU") for card in facts.cards} - {""})
+    firmwares = [CardFirmware(int(card.index), card.version_of("MCU")) for card in facts.cards if card.index]
     numbers = [int(card.index) for card in facts.cards if card.index]
     try:
         memory = dict.fromkeys(numbers, 0) if facts.cnmon is None else cnmon.memory_by_card(facts.cnmon)

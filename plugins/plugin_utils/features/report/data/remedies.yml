@@ -20,8 +20,8 @@
   cause: The inventory asks for another release, and site.yml never replaces a working one
   command: ansible-playbook upgrade.yml --limit {host}
 - codes: [firmware-version]
-  cause: The cards have not taken up the firmware that was flashed; some need a power cycle
-  command: kubectl drain {node} --ignore-daemonsets
+  cause: A card was replaced, or has not taken up the firmware that was flashed
+  command: ansible-playbook upgrade.yml --limit {host}
 - codes: [chip-health]
   cause: A hardware fault in the chip, its memory or its cooling
   command: ansible-playbook report.yml --limit {host} -e npu_support_bundles=true
