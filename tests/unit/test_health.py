@@ -1,13 +1,18 @@
 """Every playbook means the same by healthy."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import pytest
 
+from plugins.plugin_utils.config.run import Goal
 from plugins.plugin_utils.core.errors import Failure
 from plugins.plugin_utils.features.network import members, result
 from plugins.plugin_utils.features.report import findings
 from plugins.plugin_utils.host.node_plan import NodePlan, Progress
+from plugins.plugin_utils.steps import verify
 from plugins.plugin_utils.steps.verify import Verify
-from tests.unit.builders import cluster, host, node, plan, working
+from tests.unit.builders import TOOLS, cluster, host, node, plan, working
 
 
 def port(address):
@@ -57,3 +62,36 @@ def test_a_host_that_the_report_faults_is_not_ready_for_the_network_or_for_site(
     assert not rows["a"].member.plan.problems, "its chips still get their addresses"
     with pytest.raises(Failure, match=r"a \(failed\) among the rank table's hosts"):
         result.ranked(rows, ["a"])
+
+
+def evidence_after_an_upgrade(before, health):
+    variables = {"npu_operator_delivery": "none", "npu_driver_version": "25.5.0"}
+    planned = plan([host("a", before, **variables)], run=replace(TOOLS, goal=Goal.UPGRADE)).nodes["a"]
+    assert planned.rollback
+    assert not planned.problems
+    work = SimpleNamespace(
+        current=lambda: host("a", working(health=health), **variables), progress=Progress("a", planned)
+    )
+    return [problem.evidence for problem in verify._host_problems(work)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "evidence"),
+    [
+        (("OK", "Alarm"), ("OK", "Critical"), False),
+        (("OK",), ("OK",), False),
+        (("OK", "OK"), ("OK", "Alarm"), True),
+        (("OK", "Alarm"), ("Alarm", "Alarm"), True),
+        (("OK", "OK"), ("OK",), True),
+    ],
+)
+def test_only_a_new_chip_fault_speaks_against_a_release(before, after, evidence):
+    old = working("25.3.rc1", "7.8.0.2.212", before, reboot_requested=True)
+    assert set(evidence_after_an_upgrade(old, after)) == {evidence}
+
+
+@pytest.mark.parametrize(("recorded", "evidence"), [({}, True), ({"faults": {"sick": ["1/0"]}}, False)])
+def test_a_resumed_upgrade_goes_by_how_the_node_stood_before_the_first_run(recorded, evidence):
+    previous = {"version": "25.3.rc1", "firmware": "7.8.0.2.212", "replaced_by": "25.5.0", **recorded}
+    halfway = working(health=("OK", "Alarm"), reboot_requested=True, history={"previous": previous})
+    assert evidence_after_an_upgrade(halfway, ("OK", "Alarm")) == [evidence]

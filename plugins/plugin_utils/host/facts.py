@@ -10,6 +10,7 @@ from ..core.findings import Problem
 from ..core.names import Json
 from ..core.typed import Malformed
 from ..kube.records import Proof
+from .hardware import ChipFaults
 
 # A mapping, as `class` cannot be a field's name.
 PciFunction = TypedDict(
@@ -126,6 +127,8 @@ class Replaced:
     version: str
     firmware: str
     replaced_by: str = ""
+    # What was wrong already under this release.
+    faults: ChipFaults = field(default_factory=ChipFaults)
 
 
 @dataclass(frozen=True)

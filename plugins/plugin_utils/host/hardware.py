@@ -29,6 +29,13 @@ class Chip:
 
 
 @dataclass(frozen=True)
+class ChipFaults:
+    # Each as NPU/CHIP.
+    sick: list[str] = field(default_factory=list)
+    missing: int = 0
+
+
+@dataclass(frozen=True)
 class CardFirmware:
     npu_id: int
     # Empty if it was not read.

@@ -5,6 +5,7 @@ from ..core.findings import Problem, listing
 from ..kube.nodes import Node
 from . import chip_count, proof
 from .driver_status import DriverState
+from .hardware import ChipFaults
 from .observation import Observation
 
 # The device plugin schedules onto a chip in Warning, so it is reported and not failed.
@@ -65,6 +66,20 @@ def node_problems(seen: Observation, node: Node | None) -> list[Problem]:
         needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
         found.append(Problem("allocatable", f"{', '.join(wrong)} allocatable", needed, "read the device plugin's log"))
     return found
+
+
+def chip_faults(seen: Observation, node: Node | None) -> ChipFaults:
+    chips = seen.driver.chips
+    # Where the driver lists none, only the bus can say what is missing.
+    present = len(chips) or seen.cards.chip_count
+    sick = [f"{chip.npu_id}/{chip.chip_id}" for chip in chips if chip.health not in USABLE]
+    return ChipFaults(sick, max(0, chip_count.known(seen, node) - present))
+
+
+def unchanged_codes(before: ChipFaults, now: ChipFaults) -> set[str]:
+    """The kinds of problem that a change has made no worse."""
+    no_worse = {"chip-health": {*now.sick} <= {*before.sick}, "chip-count": 0 < now.missing <= before.missing}
+    return {code for code, holds in no_worse.items() if holds}
 
 
 def awaits_power_cycle(seen: Observation) -> bool:

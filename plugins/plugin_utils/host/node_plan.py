@@ -13,6 +13,7 @@ from ..kube.cluster import Cluster
 from ..kube.nodes import Node
 from ..kube.records import Marks
 from ..releases.catalog import Release
+from .hardware import ChipFaults
 from .observation import Observation
 
 
@@ -44,6 +45,8 @@ class Part(Plan):
     # The steps that put back what an upgrade replaces, and what nothing can put back.
     undo: list[Step] = field(default_factory=list)
     irreversible: list[str] = field(default_factory=list)
+    # Set if an earlier run began the change, so that the node no longer shows how it stood before.
+    faults_before: ChipFaults | None = None
 
 
 @dataclass
@@ -55,6 +58,7 @@ class NodePlan(Plan):
     # The steps to carry out if there is evidence against the new release, and what they come to.
     rollback: list[Step] = field(default_factory=list)
     rollback_version: str = ""
+    faults_before: ChipFaults = field(default_factory=ChipFaults)
     skipped: bool = False
     # Work outside this run's tags remains, so no pod can prove the node.
     unfinished: bool = False

@@ -52,6 +52,8 @@ def _plan_node(target: Target) -> NodePlan:
     for part in chosen:
         result.merge(part)
         check_consent(result, part.irreversible, seen.settings.fleet)
+    recorded = (part.faults_before for part in chosen if part.faults_before)
+    result.faults_before = next(recorded, health.chip_faults(seen, target.node))
     undo = [step for part in chosen for step in part.undo]
     _check_health(target, result, [step for part in parts for step in part.steps], undo)
     if seen.driver.absent and not any(step.traits.needs_canary for step in result.steps):

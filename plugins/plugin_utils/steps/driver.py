@@ -119,6 +119,8 @@ def plan_driver(target: Target, version: str) -> Part:
         _install(seen, part, f"repair, for kernel {seen.facts.kernel.running}, the", version, ["driver"], repair=True)
     elif not replaces:
         plan_catch_up(target, part, version)
+    if replaces and (unfinished or not versions.same(status.installed, replaces.version)):
+        part.faults_before = replaces.faults
     if replaces:
         _plan_way_back(seen, part, replaces)
     check_driver(target, part, version)
@@ -152,7 +154,7 @@ def _previous(target: Target, version: str) -> Replaced | None:
         if not verified_since:
             return recorded
     if status.installed and not versions.same(status.installed, version):
-        return Replaced(status.installed, status.firmware)
+        return Replaced(status.installed, status.firmware, faults=health.chip_faults(seen, node))
     return None
 
 

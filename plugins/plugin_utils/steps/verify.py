@@ -74,9 +74,11 @@ def _host_problems(work: Work) -> list[Problem]:
         return [replace(problem, evidence=problem.code == "chip-count") for problem in failure.problems]
     problems = health.problems(seen, work.progress.node, plan.version, just_flashed=flashes(plan))
     work.outdated = bool(problems)
-    brought_firmware = flashes(plan) or any(step.flashes for step in plan.rollback if isinstance(step, NodeStep))
-    # Firmware says nothing of a release that brought none.
-    return [replace(problem, evidence=problem.code != "firmware-version" or brought_firmware) for problem in problems]
+    # What was there before says nothing of the release. Nor does firmware, if the release brought none.
+    not_its_fault = health.unchanged_codes(plan.faults_before, health.chip_faults(seen, work.progress.node))
+    if not (flashes(plan) or any(step.flashes for step in plan.rollback if isinstance(step, NodeStep))):
+        not_its_fault.add("firmware-version")
+    return [replace(problem, evidence=problem.code not in not_its_fault) for problem in problems]
 
 
 def await_kubelet(work: Work) -> None:
