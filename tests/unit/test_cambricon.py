@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 
 from plugins.plugin_utils.config.run import Goal, Run
 from plugins.plugin_utils.core.errors import Failure, InputError, ProvisionError
+from plugins.plugin_utils.features.report import findings, formats
+from plugins.plugin_utils.features.report.rows import ClusterRow, Report
+from plugins.plugin_utils.host.node_plan import Progress
 from plugins.plugin_utils.kube.workloads import REVISION, Workload
 from plugins.plugin_utils.vendors.ascend.choices import Choices
 from plugins.plugin_utils.vendors.cambricon import cnmon
@@ -203,3 +206,13 @@ def test_a_name_alone_makes_no_component(name, image, annotations, component):
         "spec": {"selector": {}, "template": {"spec": {"containers": [{"image": image}]}}},
     }
     assert Workload.of("DaemonSet", item, VENDOR.components).component == component
+
+
+def test_a_cards_health_is_not_read_and_so_neither_ok_nor_a_fault():
+    seen = mlu("m", running(), npu_operator_delivery="none")
+    result = plan([seen]).nodes["m"]
+    assert codes(result) == []
+    assert "the health of NPU 0, 1 was not read" in result.notes
+    report = Report.of([findings.node_row(Progress("m", result), seen, [])], ClusterRow("none", [], []), "")
+    assert [chip.health for chip in report.nodes[0].chips] == ["not read"] * 2
+    assert b"<b>0 of 2</b> chips healthy, 2 not read" in formats.files(report)["report.html"]

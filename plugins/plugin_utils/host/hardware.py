@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from ..core.findings import Problem
 
+# The health of a chip that was not asked, or whose answer we cannot interpret.
+NOT_READ = "not read"
+
 
 @dataclass(frozen=True)
 class Hardware:

@@ -5,7 +5,7 @@ from ..core.findings import Problem, listing
 from ..kube.nodes import Node
 from . import chip_count, proof
 from .driver_status import DriverState
-from .hardware import ChipFaults
+from .hardware import NOT_READ, ChipFaults
 from .observation import Observation
 
 # The device plugin schedules onto a chip in Warning, so it is reported and not failed.
@@ -46,7 +46,7 @@ def problems(seen: Observation, node: Node | None, wanted: str = "", just_flashe
             f"run `{seen.vendor.health_command(chip)}` and act on its error code",
         )
         for chip in status.chips
-        if chip.health not in USABLE
+        if chip.health not in (*USABLE, NOT_READ)
     ]
     if wanted and not versions.same(status.running, wanted):
         found = f"driver {status.running} is running"
@@ -72,7 +72,7 @@ def chip_faults(seen: Observation, node: Node | None) -> ChipFaults:
     chips = seen.driver.chips
     # Where the driver lists none, only the bus can say what is missing.
     present = len(chips) or seen.cards.chip_count
-    sick = [f"{chip.npu_id}/{chip.chip_id}" for chip in chips if chip.health not in USABLE]
+    sick = [f"{chip.npu_id}/{chip.chip_id}" for chip in chips if chip.health not in (*USABLE, NOT_READ)]
     return ChipFaults(sick, max(0, chip_count.known(seen, node) - present))
 
 
@@ -104,6 +104,8 @@ def warnings(seen: Observation) -> list[str]:
         for chip in status.chips
         if chip.health == "Warning"
     ]
+    if unread := [chip.npu_id for chip in status.chips if chip.health == NOT_READ]:
+        notes.append(f"the health of NPU {listing(unread, 16)} was not read")
     if unread := [card.npu_id for card in status.cards if not card.version]:
         notes.append(f"the firmware of NPU {listing(unread, 16)} was not read")
     running = sorted({card.version for card in status.cards if card.version})

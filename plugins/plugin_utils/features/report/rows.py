@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ...host.hardware import NOT_READ
 from ...host.health import USABLE
 
 REPORT_FORMAT = 1
@@ -61,6 +62,7 @@ class Totals:
     hosts: dict[str, int]
     chips: int
     healthy_chips: int
+    unread_chips: int
     allocatable: int
     in_use: int
     pending_reboots: int
@@ -84,6 +86,7 @@ class Report:
             hosts={status: statuses[status] for status in STATUSES},
             chips=sum(len(row.chips) for row in rows),
             healthy_chips=sum(chip.health in USABLE for row in rows for chip in row.chips),
+            unread_chips=sum(chip.health == NOT_READ for row in rows for chip in row.chips),
             allocatable=sum(row.allocatable or 0 for row in whole_cards),
             in_use=sum(row.in_use or 0 for row in whole_cards),
             pending_reboots=sum(row.reboot_pending for row in rows),

@@ -8,7 +8,7 @@ from ...core.errors import ProvisionError
 from ...core.findings import Problem
 from ...core.names import Json
 from ...host.facts import stored
-from ...host.hardware import CardFirmware, Chip, Reading
+from ...host.hardware import NOT_READ, CardFirmware, Chip, Reading
 from . import cnmon
 
 
@@ -60,6 +60,7 @@ def read_cards(facts: CambriconFacts) -> Reading:
         memory = dict.fromkeys(numbers, 0) if facts.cnmon is None else cnmon.memory_by_card(facts.cnmon)
     except ProvisionError as error:
         return Reading(running, firmwares, error=Problem("cnmon", f"cnmon fails: {error}", "a table of cards", fix))
+    # cnmon's table has no column for health.
     return Reading(
-        running, firmwares, [Chip(number, 0, "OK", memory[number]) for number in numbers if number in memory]
+        running, firmwares, [Chip(number, 0, NOT_READ, memory[number]) for number in numbers if number in memory]
     )
