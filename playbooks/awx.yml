@@ -1,6 +1,6 @@
 ---
 - name: Set up AWX
-  hosts: localhost
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', 'localhost') }}"
   gather_facts: false
   tasks:
     - name: Apply the templates, surveys and workflows

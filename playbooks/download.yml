@@ -1,6 +1,6 @@
 ---
 - name: Build the offline bundle
-  hosts: localhost
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', 'localhost') }}"
   gather_facts: false
   roles:
     - npuops.provision.npu_download

@@ -1,6 +1,6 @@
 ---
 - name: Publish the flavors
-  hosts: localhost
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', 'localhost') }}"
   gather_facts: false
   tasks:
     - name: Explain, or publish

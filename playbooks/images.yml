@@ -1,6 +1,6 @@
 ---
 - name: Copy the bundle's images to the private registry
-  hosts: localhost
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', 'localhost') }}"
   gather_facts: false
   tasks:
     - name: Copy the images

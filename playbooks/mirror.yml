@@ -1,6 +1,6 @@
 ---
 - name: Find the mirror's host
-  hosts: all
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', 'all') }}"
   gather_facts: false
   tasks:
     - name: Take it from the inventory or the extra vars # noqa: run-once[task]
@@ -10,7 +10,7 @@
       changed_when: false
 
 - name: Serve the offline bundle
-  hosts: npuops_mirror
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', 'npuops_mirror') }}"
   gather_facts: false
   become: true
   tasks:

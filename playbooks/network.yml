@@ -1,6 +1,6 @@
 ---
 - name: Set up and check the RoCE network
-  hosts: "{{ npu_hosts | default('all', true) }}"
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', npu_hosts | default('all', true)) }}"
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear

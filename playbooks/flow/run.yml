@@ -2,7 +2,7 @@
 # Ansible forks for each host's task, even one that it then skips. So a host with nothing to do leaves the play early.
 # Each host that has left makes Ansible's later steps slower, so where all would leave, the play ends instead.
 - name: Plan and apply
-  hosts: "{{ npu_hosts | default('all', true) }}"
+  hosts: "{{ lookup('npuops.provision.npu_play_hosts', npu_hosts | default('all', true)) }}"
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear
