@@ -5,9 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from plugins.module_utils.ascend import roce
+from plugins.module_utils.ascend.vendor import VENDOR
+from plugins.module_utils.base.programs import Output
+from plugins.plugin_utils.apply import summary
 from plugins.plugin_utils.config.run import Goal
 from plugins.plugin_utils.core.errors import Failure
 from plugins.plugin_utils.features.network import members, result
+from plugins.plugin_utils.features.network.extension import Network
 from plugins.plugin_utils.features.report import findings
 from plugins.plugin_utils.host.node_plan import NodePlan, Progress
 from plugins.plugin_utils.steps import verify
@@ -95,3 +100,35 @@ def test_a_resumed_upgrade_goes_by_how_the_node_stood_before_the_first_run(recor
     previous = {"version": "25.3.rc1", "firmware": "7.8.0.2.212", "replaced_by": "25.5.0", **recorded}
     halfway = working(health=("OK", "Alarm"), reboot_requested=True, history={"previous": previous})
     assert evidence_after_an_upgrade(halfway, ("OK", "Alarm")) == [evidence]
+
+
+SUBNET = {"npu_roce_subnets": "10.0.0.0/24"}
+ONE_UNSET = {"roce": {"ports": {"0": port("10.0.0.2"), "1": {"ip": roce.UNSET}}}}
+
+
+@pytest.mark.parametrize(
+    ("ports", "variables", "found"),
+    [
+        (ADDRESSED, SUBNET, ""),
+        (ONE_UNSET, {}, ""),
+        (ONE_UNSET, SUBNET, "missing on chip 1"),
+        (ADDRESSED, {"npu_roce_subnets": "10.9.0.0/24"}, "missing on chip 0, 1"),
+        (ADDRESSED, {"npu_roce_addresses": "10.0.0.7/24,10.0.0.3/24"}, "missing on chip 0"),
+        ({"roce": {"ports": {"0": {"ip": "hccn_tool is busy"}}}}, SUBNET, "were not read"),
+    ],
+)
+def test_a_declared_address_that_is_missing_is_drift(ports, variables, found):
+    seen = host("a", working(), ports, npu_operator_delivery="none", **variables)
+    drift, status = Network().drift(seen), "drift" if found else "ready"
+    row = summary.with_drift({"status": "ready", "detail": ""}, drift)
+    assert row["status"] == findings.node_row(Progress("a", plan([seen]).nodes["a"]), seen, [], drift).status == status
+    assert found in row["detail"]
+
+
+@pytest.mark.parametrize(("variables", "programs"), [({}, []), (SUBNET, ["npu-smi", "hccn_tool"])])
+def test_the_addresses_are_read_with_the_facts_and_only_if_declared(variables, programs, monkeypatch):
+    ran = []
+    monkeypatch.setattr(roce.state, "run_tool", lambda name, *_: ran.append(name) or Output(0, "0 0 0 910B4"))
+    seen = host("a", **variables)
+    VENDOR.observe_software(seen.facts.pci, True, seen.vendor.questions(seen.settings).options | {"mindio_python": ""})
+    assert ran == programs

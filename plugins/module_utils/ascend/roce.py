@@ -50,6 +50,12 @@ def observe() -> Json:
     return {"ports": ports, "conf": read(CONF), "conf_is_link": CONF.is_symlink()}
 
 
+def observe_addresses() -> Json:
+    """One query for each port, where `observe` makes six."""
+    devices = device_ids(state.run_tool("npu-smi", ["info", "-m"]).text)
+    return {"ports": {str(device): {"ip": hccn(device, "-ip", "-g").text} for device in devices}}
+
+
 def _port(device: int) -> dict[str, str]:
     address = hccn(device, "-ip", "-g").text
     # Only a port with an address is judged by its link and health.

@@ -32,10 +32,15 @@ class Ascend(HostVendor):
 
     def observe_software(self, pci: list[dict[str, str]], loaded: bool, options: Json) -> Json:
         python, has_ports = options.get("mindio_python"), any(item["device"] in roce.PCI_DEVICES for item in pci)
+        ports: Json = {}
+        if loaded and has_ports and options.get("roce"):
+            ports = roce.observe()
+        elif loaded and has_ports and options.get("roce_declared"):
+            ports = roce.observe_addresses()
         return {
             "runtime_version": state.runtime_version(),
             "mindio": mindio.observe(python) if python else {},
-            "roce": roce.observe() if options.get("roce") and loaded and has_ports else {},
+            "roce": ports,
         }
 
     def remove_software(self, owned: Json) -> None:

@@ -5,13 +5,14 @@ from ..features.awx.settings import AwxSettings
 from ..features.bundle.settings import BundleSettings
 from ..features.flavors.settings import FlavorSettings
 from ..features.monitoring.extension import Monitoring
+from ..features.network.extension import Network
 from ..features.network.settings import LedgerSettings, NetworkSettings
 from ..features.report.settings import ReportSettings
 from ..host.extension import Extension
 from ..vendors import registry
 
 # Monitoring is last, as it plans for the exporters that the vendors' steps start.
-EXTENSIONS: tuple[Extension, ...] = (*registry.vendors(), Monitoring())
+EXTENSIONS: tuple[Extension, ...] = (*registry.vendors(), Network(), Monitoring())
 SECTIONS: tuple[type[Section], ...] = (
     *(section for extension in EXTENSIONS for section in extension.sections),
     AwxSettings,

@@ -78,6 +78,11 @@ class Session:
         seen = self.store.get(SEEN.of(host))
         return seen if isinstance(seen, Observation) else None
 
+    def drift(self, host: str) -> list[Problem]:
+        """By the host's latest observation, as a new node has nothing to read before its driver runs."""
+        seen = self.observation(host)
+        return [problem for extension in self.extensions for problem in extension.drift(seen)] if seen else []
+
     @contextmanager
     def working_on(self, seen: Observation, transport: Transport) -> Iterator[Work]:
         """What the work comes to is stored for the later tasks, and so is its failure."""

@@ -11,7 +11,7 @@ from ..host.observation import Observation
 from .session import Session
 from .store import FleetRun
 
-GOOD = ("ready", "busy", "no card", "planned", "done", "skipped", "removed")
+GOOD = ("ready", "busy", "drift", "no card", "planned", "done", "skipped", "removed")
 COLUMNS = ("host", "node", "product", "chips", "driver", "firmware", "allocatable", "status", "detail")
 LOST = Problem(
     "unfinished", "the host dropped out before it was verified", "a connection", "check the host, and run again"
@@ -92,6 +92,14 @@ def row(progress: Progress, seen: Observation | None, fleet: FleetRun, check_mod
     return result
 
 
+def with_drift(item: Json, drift: list[Problem]) -> Json:
+    """It fails no run, as the playbook that mends it needs this one to have succeeded."""
+    if not drift or item["status"] not in ("ready", "busy"):
+        return item
+    detail = "; ".join(f"{problem.found}: {problem.fix}" for problem in drift)
+    return item | {"status": "drift", "detail": detail, "problems": [problem.as_json() for problem in drift]}
+
+
 def table(rows: list[Json], columns: tuple[str, ...] = COLUMNS) -> str:
     cells = [[name.upper() for name in columns]]
     cells += [[str(item[name]) if item[name] not in ("", None) else "-" for name in columns] for item in rows]
@@ -103,6 +111,7 @@ def whole(session: Session) -> Json:
     """What a run hands to its caller through set_stats."""
     fleet = session.fleet
     rows = [row(session.progress(host), session.observation(host), fleet, fleet.run.check_mode) for host in fleet.hosts]
+    rows = [with_drift(item, session.drift(item["host"])) for item in rows]
     from_vendors = (vendor.fleet_summary(fleet.choices) for vendor in session.vendors if fleet.settings)
     return {
         "ok": not fleet.all_problems and all(item["status"] in GOOD for item in rows),

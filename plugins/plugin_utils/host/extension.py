@@ -21,6 +21,7 @@ from ..kube.nodes import Node, read_nodes
 from ..kube.workloads import Component, Workload, read_workloads
 from .fleet import Fleet, FleetPlan
 from .node_plan import Progress
+from .observation import Observation
 
 
 class Extension:
@@ -53,6 +54,10 @@ class Extension:
 
     def health(self, link: ClusterLink, cluster: Cluster, choices: ByType) -> list[Problem]:
         """What keeps its components from being green in this reading, in a cluster that has its cards."""
+        return []
+
+    def drift(self, seen: Observation) -> list[Problem]:
+        """Where this host differs from the inventory in a way that another playbook mends."""
         return []
 
     def await_health(self, work: ClusterWork) -> None:

@@ -24,7 +24,7 @@ from .remedies import explained
 from .rows import ChipRow, ClusterRow, NodeRow, Report
 from .settings import ReportSettings
 
-DRIFT = {"drift", "driver-version", "runtime-version", "firmware-version", "reboot-pending", "no-driver"}
+DRIFT = {"drift", "driver-version", "runtime-version", "firmware-version", "reboot-pending", "no-driver", "roce-drift"}
 UNPROVEN = "no pod has used the cards since this boot or version; verify.yml would"
 
 
@@ -37,7 +37,9 @@ def gather(session: Session) -> Report:
         pods, problems = {}, problems + error.problems
     rows, serving = [], set()
     for progress in map(session.progress, fleet.hosts):
-        row = node_row(progress, session.observation(progress.host), pods.get(progress.node_name, []))
+        row = node_row(
+            progress, session.observation(progress.host), pods.get(progress.node_name, []), session.drift(progress.host)
+        )
         rows.append(row)
         if row.driver and row.node:
             serving.add(progress.vendor)
@@ -61,7 +63,7 @@ def _has_card(node: Node, vendors: Sequence[Vendor]) -> bool:
     return offers or CHIP_LABEL in node.labels or any(vendor.attracts_pods(node) for vendor in vendors)
 
 
-def node_row(progress: Progress, seen: Observation | None, pods: list[Pod]) -> NodeRow:
+def node_row(progress: Progress, seen: Observation | None, pods: list[Pod], drift: Sequence[Problem] = ()) -> NodeRow:
     plan, node = progress.plan, progress.node
     row = NodeRow(progress.host, progress.node_name, cordoned=bool(node and node.cordoned))
     problems, notes = [item for item in plan.problems if item != CLUSTER_BLOCKED], list(plan.notes)
@@ -74,6 +76,7 @@ def node_row(progress: Progress, seen: Observation | None, pods: list[Pod]) -> N
             problems += _drift(plan)
         if plan.has(Verify) and not problems:
             notes.append(UNPROVEN)
+        problems += drift
     codes = {item.code for item in problems}
     statuses = {
         "unreachable": "unreachable" in codes,

@@ -98,3 +98,6 @@ class AscendSettings(Section):
     engine_timeout: int
     mindio_version: str
     mindio_python: str
+    # The network feature checks them. If either is set, the chips' addresses are read.
+    roce_subnets: list[str]
+    roce_addresses: list[str]

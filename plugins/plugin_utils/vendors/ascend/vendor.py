@@ -57,7 +57,7 @@ class Ascend(AscendClusterSide):
             disks=(own.driver_install_path,),
             stage_dirs=(DRIVER_STAGE, MINDIO_STAGE),
             accounts=(own.driver_user, own.driver_group, MINDCLUSTER_ACCOUNT),
-            options={"mindio_python": own.mindio_python},
+            options={"mindio_python": own.mindio_python, "roce_declared": bool(own.roce_subnets or own.roce_addresses)},
         )
 
     def read_own_facts(self, raw: Json) -> AscendFacts:

@@ -46,6 +46,9 @@
 - codes: [disk-space]
   cause: A disk that the install needs is nearly full
   command: ansible {host} -a 'df -h'
+- codes: [roce-drift]
+  cause: network.yml has not run since the addresses were declared, or the host has lost them
+  command: ansible-playbook network.yml --limit {host}
 - codes: [drift]
   cause: The inventory changed, or somebody undid a step by hand
   command: ansible-playbook site.yml --limit {host}
