@@ -7,7 +7,10 @@ import pytest
 
 from plugins.module_utils.ascend import roce
 from plugins.module_utils.ascend.vendor import VENDOR
+from plugins.module_utils.base import records
+from plugins.module_utils.base.errors import NodeError
 from plugins.module_utils.base.programs import Output
+from plugins.module_utils.engines import edit
 from plugins.plugin_utils.apply import summary
 from plugins.plugin_utils.config.run import Goal
 from plugins.plugin_utils.core.errors import Failure
@@ -132,3 +135,22 @@ def test_the_addresses_are_read_with_the_facts_and_only_if_declared(variables, p
     seen = host("a", **variables)
     VENDOR.observe_software(seen.facts.pci, True, seen.vendor.questions(seen.settings).options | {"mindio_python": ""})
     assert ran == programs
+
+
+@pytest.mark.parametrize("unfinished", [{"kind": "docker", "backup": "/etc/docker/daemon.json.old"}, {}])
+@pytest.mark.parametrize("driver", [{}, working()], ids=["bare", "working"])
+def test_an_edited_engine_that_is_down_is_named_and_no_other_takes_its_place(unfinished, driver):
+    stored = {"unfinished_edit": unfinished, "owned": {"engine": {"kind": "docker", "backup": "", "wrote": ""}}}
+    (problem,) = plan([host("a", driver, stored, npu_operator_delivery="none")]).nodes["a"].problems
+    assert problem.code == "engine"
+    assert "docker" in problem.found
+
+
+def test_the_node_gives_one_engines_backup_to_no_other_also_by_an_older_record(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "STATE_DIR", tmp_path)
+    records.save_state("engine", {"backup": "/etc/docker/daemon.json.old"})
+    records.mark_owned("engine", {"kind": "docker"})
+    request = {"path": tmp_path / "config.toml", "replaces": edit.digest(None), "remove": True, "text": ""}
+    with pytest.raises(NodeError, match="An edit of docker has not finished"):
+        edit._reconfigure({"kind": "containerd"}, request, 1)
+    assert not request["path"].exists()

@@ -12,7 +12,7 @@ from pathlib import Path
 from ..base.errors import Json, NodeError
 from ..base.files import back_up, read, replacing
 from ..base.programs import run, tail
-from ..base.records import REBOOT_REQUEST, exclusive, load_state, mark_owned, save_state
+from ..base.records import REBOOT_REQUEST, STATE_DIR, exclusive, load_state, mark_owned, save_state
 from ..system import machine
 from . import running
 from .running import running_containers
@@ -20,6 +20,12 @@ from .running import running_containers
 
 def digest(text: str | None) -> str:
     return hashlib.sha256((text or "").encode()).hexdigest()
+
+
+def unfinished_edit() -> Json:
+    """Release 0.2 named the engine only in the record of what is ours."""
+    state = load_state("engine")
+    return {"kind": load_state("owned").get("engine", {}).get("kind", ""), **state} if state else {}
 
 
 @exclusive()
@@ -36,9 +42,14 @@ def _reconfigure(engine: Json, edit: Json, timeout: int) -> None:
     if not edit["remove"]:
         _validate(engine, edit["preview"], edit["handler"])
     # An interrupted edit has already backed up the user's file; what is there now is ours.
-    state = load_state("engine")
+    state = unfinished_edit()
+    if state.get("kind") not in (None, "", engine["kind"]):
+        raise NodeError(
+            f"An edit of {state['kind']} has not finished, so {path} was left alone. "
+            f"Make sure that {state['kind']} works, remove {STATE_DIR}/engine.json, and run again."
+        )
     if not state:
-        state = {"backup": back_up(path) if old is not None else ""}
+        state = {"kind": engine["kind"], "backup": back_up(path) if old is not None else ""}
         save_state("engine", state)
     owned = load_state("owned")
     if not edit["remove"]:

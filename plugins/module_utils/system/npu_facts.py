@@ -10,7 +10,7 @@ from ..base.errors import Json
 from ..base.files import read
 from ..base.programs import which
 from ..base.records import REBOOT_REQUEST, STATE_DIR, change_is_running, load_state
-from ..engines import running
+from ..engines import edit, running
 from . import kernels, machine, os_packages, package_store, vendors
 
 KUBELETS = {"kubelet", "k3s", "k3s-server", "k3s-agent", "rke2"}
@@ -59,6 +59,7 @@ def observe(
         "driver": driver,
         "engines": {kind: _public(engine, engine_config) for kind, engine in engines.items()},
         "engine_edit_unfinished": bool(load_state("engine")),
+        "unfinished_edit": edit.unfinished_edit(),
         "kubelet": kubelet,
         "containers": _containers(engines) if containers and not kubelet else [],
         "packages": package_store.observe(stage_dirs),

@@ -123,6 +123,14 @@ class UnfinishedInstall:
 
 
 @dataclass(frozen=True)
+class UnfinishedEdit:
+    # The container engine; empty if the record does not name it.
+    kind: str
+    # Empty if the engine had no file before.
+    backup: str
+
+
+@dataclass(frozen=True)
 class Replaced:
     version: str
     firmware: str
@@ -198,12 +206,21 @@ class Facts(Machine):
     # The names of what we installed or edited.
     owned: list[str]
     proof: Proof | None = None
+    unfinished_edit: UnfinishedEdit | None = None
 
     @classmethod
     def of(cls, raw: Json) -> Facts:
         driver = raw["driver"] | {"unfinished": None, "history": None}
         facts = typed.parse(
-            raw | {"driver": driver, "engines": [*raw["engines"]], "owned": [*raw["owned"]], "proof": None}, cls
+            raw
+            | {
+                "driver": driver,
+                "engines": [*raw["engines"]],
+                "owned": [*raw["owned"]],
+                "proof": None,
+                "unfinished_edit": None,
+            },
+            cls,
         )
         unfinished = stored("install", raw["driver"]["unfinished"], UnfinishedInstall)
         history = stored("driver", raw["driver"]["history"], History)
@@ -211,6 +228,7 @@ class Facts(Machine):
             facts,
             driver=replace(facts.driver, unfinished=unfinished, history=history),
             proof=stored("proof", raw["proof"], Proof),
+            unfinished_edit=stored("engine", raw.get("unfinished_edit"), UnfinishedEdit),
         )
 
 

@@ -14,6 +14,19 @@ USABLE = ("OK", "Warning")
 
 def problems(seen: Observation, node: Node | None, wanted: str = "", just_flashed: bool = False) -> list[Problem]:
     """Everything that keeps the host's side from being green. `wanted` is the driver's version, if that matters."""
+    return engine_problems(seen) + _driver_problems(seen, node, wanted, just_flashed)
+
+
+def engine_problems(seen: Observation) -> list[Problem]:
+    edit = seen.facts.unfinished_edit
+    if not edit or not edit.kind or edit.kind in seen.facts.engines:
+        return []
+    found = f"our edit of {edit.kind}'s configuration did not finish, and {edit.kind} is down"
+    undo = f"put back {edit.backup}" if edit.backup else "remove the file that we wrote"
+    return [Problem("engine", found, f"{edit.kind} running", f"start it, and run again; if it does not start, {undo}")]
+
+
+def _driver_problems(seen: Observation, node: Node | None, wanted: str, just_flashed: bool) -> list[Problem]:
     status, hardware = seen.driver, seen.cards
     lost = chip_count.problems(seen, node)
     # No install or reboot brings a card back, so none is advised.

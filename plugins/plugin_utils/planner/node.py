@@ -35,6 +35,8 @@ def plan_target(target: Target) -> NodePlan:
         found = f"this host reports a value that we cannot read: {str(error).rstrip('.')}"
         fix = "check its driver's version files, and the records in /var/lib/npuops"
         return NodePlan(problems=[Problem("unreadable", found, "one that we can", fix)])
+    # Whatever the run is for: with this engine down, another one would be taken for the host's.
+    result.problems += [item for item in health.engine_problems(target.seen) if item not in result.problems]
     result.steps.sort(key=lambda step: step.traits.phase)
     return result
 

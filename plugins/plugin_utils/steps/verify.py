@@ -76,6 +76,7 @@ def _host_problems(work: Work) -> list[Problem]:
     work.outdated = bool(problems)
     # What was there before says nothing of the release. Nor does firmware, if the release brought none.
     not_its_fault = health.unchanged_codes(plan.faults_before, health.chip_faults(seen, work.progress.node))
+    not_its_fault.add("engine")
     if not (flashes(plan) or any(step.flashes for step in plan.rollback if isinstance(step, NodeStep))):
         not_its_fault.add("firmware-version")
     return [replace(problem, evidence=problem.code not in not_its_fault) for problem in problems]

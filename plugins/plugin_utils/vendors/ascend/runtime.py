@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ....module_utils.ascend import runtime
+from ....module_utils.base.records import STATE_DIR
 from ...core import versions
 from ...core.errors import ProvisionError
 from ...core.names import Json
@@ -123,7 +124,13 @@ def plan(target: Target) -> Part:
         )
     if choices.runtime_owner != "host" or part.problems:
         return part
-    if not engine and node:
+    edited = seen.own[AscendFacts].edited_engine
+    # A kubelet says which engine counts. Without one, the engine that we edited does.
+    if edited and not node and edited.kind not in seen.facts.engines:
+        if not seen.facts.unfinished_edit:
+            fix = f"start it; if it is gone for good, remove the key engine from {STATE_DIR}/owned.json"
+            part.block("engine", f"{edited.kind}, which has our handler, is down", "it running", fix)
+    elif not engine and node:
         fix = "set npu_runtime_enabled=false and install the runtime yourself"
         part.block("engine", f"the kubelet uses {reported}", "containerd, k3s, RKE2 or Docker", fix)
     elif not engine:
