@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import ClassVar, Self
 
 from ..core import typed
@@ -155,6 +156,8 @@ class Claim(Record):
         return self.state is not State.DRAINING
 
 
+# Each look at the cluster meets the same few texts again.
+@lru_cache(maxsize=4096)
 def read_record[Kind: Record](kind: type[Kind], text: str) -> Kind:
     try:
         stored = {**json.loads(text)}
