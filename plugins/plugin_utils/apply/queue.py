@@ -13,7 +13,7 @@ from ..planner.budget import Limits, Obstacle, with_those_ahead
 from .claims import RunClaim
 from .drain import Drain
 from .session import Session
-from .slots import PAUSE_LABEL, control_plane_down, one_at_a_time, read_slots
+from .slots import DOWN, PAUSE_LABEL, control_plane_down, one_at_a_time, read_slots
 from .stops import check_may_start, check_not_skipped
 from .store import PROVEN, Key, update
 
@@ -111,7 +111,10 @@ class Queue:
             self._store.get(PROVEN),
         )
         mine = slots.taken.get(self._own.name)
-        if mine and mine.touched and mine.in_budget:
+        if mine == DOWN and not wanted.touched:
+            # It adds nothing to the nodes that are down, but may still run pods, so its drain waits for a slot.
+            others = {name: claim for name, claim in others.items() if claim != DOWN}
+        elif mine and mine.touched and mine.in_budget:
             # It is out of service already, and takes nothing more out.
             limits = replace(limits, budget=len(others) + 1)
         if wanted.in_budget and not self._resuming:

@@ -21,6 +21,7 @@ PAUSE_LABEL = PREFIX + "paused"
 BUDGET_LEASE = "npuops-maintenance"
 # Many hosts wait at once, and share one reading for this long.
 SHARED_SECONDS = 1
+DOWN = Claim("", State.FAILED, failure="down or cordoned")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _taken(session: Session) -> dict[str, Claim]:
             if not node.skipped or leases.is_renewed(kube, leases.name_for(name), session.waiter.now()):
                 taken[name] = claim
         elif upgrading and is_down(node, session.vendors):
-            taken[name] = Claim("", State.FAILED, failure="down or cordoned")
+            taken[name] = DOWN
     return taken
 
 
