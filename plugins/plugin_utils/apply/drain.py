@@ -21,7 +21,7 @@ MOST_EXTENSIONS = 500
 
 
 class NoLongerIdle(Exception):
-    """A new node has got work since it took a slot outside the budget, so it must wait for one inside."""
+    """The node has got work that its slot does not allow for, so it must wait for one that does."""
 
 
 class Drain:
@@ -70,6 +70,8 @@ class Drain:
         occupancy = work.occupancy()
         occupants = self.survey(occupancy.holders)
         if claim and not claim.in_budget and (occupancy.containers or not occupants.idle):
+            raise NoLongerIdle
+        if claim and reboots and not {*map(str, self.budgets_over(occupants.guarded))} <= {*claim.guarded}:
             raise NoLongerIdle
         problems = work_at_risk(
             occupants, occupancy.containers if reboots and not work.seen.settings.stop_containers else []
