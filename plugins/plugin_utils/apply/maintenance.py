@@ -11,12 +11,14 @@ from ..host.node_plan import Target, Verdict
 from ..host.vendor import Prover
 from ..host.work import Work
 from ..kube.events import announce
+from ..kube.nodes import Node
 from ..kube.records import State
 from ..planner.node import plan_target
 from ..steps.removal import Forget
 from ..steps.verify import Verify
 from . import gate
 from .claims import Uncordoned, claim_for
+from .cluster_side import LABELLED
 from .drain import Drain, NoLongerIdle
 from .queue import Queue
 from .runner import carry_out, node_steps
@@ -71,7 +73,8 @@ class Maintenance:
         if not planned:
             return
         node = work.node()
-        if not node.claim and (planned.claim, planned.proof, planned.boot_id) == (None, node.proof, node.boot_id):
+        same_records = (planned.claim, planned.proof, planned.boot_id) == (node.claim, node.proof, node.boot_id)
+        if same_records and not node.claim and not self._driver_has_changed(node):
             return
         look = partial(npu_facts.observe_when_idle, request=work.facts_request)
         seen = work.observe(
@@ -90,6 +93,14 @@ class Maintenance:
             )
         self._progress.plan, self._release = plan, (seen.cards.chip, plan.version)
         carry_out(work, Phase.PREPARE)
+
+    def _driver_has_changed(self, node: Node) -> bool:
+        """A run that found every card busy leaves no new proof, but it has written the Node."""
+        known = self._session.store.get(LABELLED).get(node.name, self._work.planned_node)
+        if node.version == known.version:
+            return False
+        before, now = self._work.seen.driver, self._work.observe().driver
+        return (before.state, before.installed) != (now.state, now.installed)
 
     def _change_or_roll_back(self) -> None:
         for step in node_steps(self._progress.plan, Phase.CHANGE):
