@@ -13,7 +13,7 @@ export PATH := $(BIN):$(PATH)
 comma := ,
 is_new_enough = $(shell $(1) -c 'import sys; sys.exit(sys.version_info < ($(subst .,$(comma),$(PYTHON_VERSION))))' 2>/dev/null && echo yes)
 
-.PHONY: demo test check lint types unit scenario bench galaxy campaign lab-down docs
+.PHONY: demo test check lint types unit scenario simulate bench galaxy campaign lab-down docs
 # One lab at a time.
 .NOTPARALLEL:
 
@@ -45,6 +45,9 @@ unit: $(READY)
 scenario: $(READY)
 	$(if $(filter $(S),$(SCENARIOS)),,$(error Give S as one of: $(SCENARIOS)))
 	molecule test --scenario-name $(S) </dev/null
+
+simulate: $(READY)
+	$(BIN)/python -m tests.simulator --seed $(or $(SEED),1) --histories $(or $(HISTORIES),20000)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(B)

@@ -1,6 +1,7 @@
 """Runs the histories of consecutive seeds, and exits with 1 if a promise broke."""
 
 import argparse
+import gc
 import sys
 import time
 from collections import Counter, defaultdict
@@ -37,6 +38,9 @@ def main():
 
     seeds = range(options.seed, options.seed + options.histories)
     counts, broken, seconds = Counter(), defaultdict(list), 0.0
+    # A history leaves many cycles behind, and looking for them often would take a tenth of the time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     with ProcessPoolExecutor(options.processes, get_context("fork")) as pool:
         for some_counts, some_broken, some_seconds in pool.map(run_batch, batched(seeds, BATCH, strict=False)):
             counts += some_counts

@@ -18,7 +18,7 @@ STORAGE = "storage"
 TOLERATES_ALL = [{"operator": "Exists"}]
 SCRATCH = [{"name": "scratch", "emptyDir": {}}]
 # The fewest and the most nodes with cards, and how many of 1,000 fleets have that size.
-SIZES = {(1, 1): 200, (2, 2): 400, (3, 4): 355, (5, 8): 40, (9, 30): 4.5, (31, 200): 0.5}
+SIZES = {(1, 1): 220, (2, 2): 440, (3, 4): 315, (5, 8): 22, (9, 30): 2.6, (31, 200): 0.4}
 
 
 def build(world, share_of_new_nodes):
@@ -44,12 +44,27 @@ def build(world, share_of_new_nodes):
     for kind in kinds:
         kind(world, random.choice(world.with_cards))
     world.clock.run(20)
+    _break_beforehand(world)
     described = (f"{item.node_name} ({item.installed or 'new'})" for item in world.with_cards[:8])
     world.note(f"{size} nodes with cards, {min(control_plane, size)} in the control plane: {', '.join(described)}")
     world.note(f"workloads: {', '.join(kind.__name__ for kind in kinds) or 'none'}; defect: {world.defect or 'none'}")
     world.counts.update(f"workload: {kind.__name__}" for kind in kinds)
     world.counts[f"release: {world.defect or 'good'}"] += 1
     world.counts["fleet: {} to {} nodes".format(*next(pair for pair in SIZES if size <= pair[1]))] += 1
+
+
+def _break_beforehand(world):
+    """Not everything is well when a run starts."""
+    random = world.random
+    masters = [machine for machine in world.machines.values() if machine.control_plane and not machine.has_cards]
+    if masters and random.random() < 0.15:
+        masters[0].power_off()
+        world.cluster.lifecycle.mark_unreachable(masters[0].node_name)
+        world.note(f"{masters[0].node_name} is down")
+    if (pods := world.store.find("Pod", "label", "app", STORAGE)) and random.random() < 0.3:
+        replica = random.choice(pods)
+        world.machines[replica["spec"]["nodeName"]].set_ready(replica, False)
+        world.note(f"the storage on {replica['spec']['nodeName']} is not ready")
 
 
 def add_plain_worker(world, name):

@@ -21,7 +21,7 @@ from .placement import devices_of
 from .task import RunTask
 from .vendor import CHIPS, NEW, OLD, PLUGIN
 
-# Between the renewal and the act lie the claim's write, its repeat after a lost answer, and an Event.
+# Between the renewal and the act lie the claim's write and an Event.
 LEASE_CALLS = 3
 
 
@@ -148,11 +148,10 @@ class Promises:
         self._check_change(task, machine, "reboot")
         self._check_storage(task, machine)
         self._rebooted_from[name] = machine.boots
-        for other in self._world.machines.values():
-            if machine.control_plane and other.control_plane and other is not machine:
-                if other.node and not is_ready(other.node):
-                    text = f"{name} reboots while {other.node_name} is down"
-                    self._blame(task, self._since["ready", other.node_name], "control plane", text)
+        for other in self._world.machines.values() if machine.control_plane else ():
+            if other.control_plane and other is not machine and other.node and not is_ready(other.node):
+                text = f"{name} reboots while {other.node_name} is down"
+                self._blame(task, self._since["ready", other.node_name], "control plane", text)
 
     def pod_used_cards(self, machine):
         self._proven.add(machine.running)
@@ -214,7 +213,8 @@ class Promises:
         if version in self._proven:
             return
         for other, outage in self._counted(but=name).items():
-            if outage.version == version and outage.task.process.alive:
+            has_failed = labels_of(self._world.machines[other].node).get(MAINTENANCE) == "failed"
+            if outage.version == version and outage.task.process.alive and not has_failed:
                 raise BrokenPromise("canary", f"{task} gives {version} to {name} while {other} still tries it")
 
     # The budget
@@ -241,7 +241,8 @@ class Promises:
         outage.in_budget, others = needs_budget, self._counted(but=name)
         if needs_budget:
             out = {other for other in others if others[other].in_budget}
-            if task.playbook.goal is Goal.UPGRADE:
+            # One that somebody else has cordoned adds nothing to the nodes that are down.
+            if task.playbook.goal is Goal.UPGRADE and name in self.our_cordons:
                 out |= {other for other in self._down_at_claim.get(name, ()) if self._is_down(other)}
             if len(out) >= self._budget:
                 raise BrokenPromise("budget", f"{task} begins on {name}, with {', '.join(sorted(out))} out of service")
@@ -384,9 +385,8 @@ class Promises:
             self.acts += 1
             if old and not (is_validation(old) or is_terminating(old) or is_finished(old)):
                 self._run_removes_pod(who, verb, old)
-        if not (old and new) or is_ready(old) != is_ready(new) or is_terminating(old) != is_terminating(new):
-            if not isinstance(who, RunTask):
-                self._mark("readiness", app_of(pod))
+        elif not (old and new) or is_ready(old) != is_ready(new) or is_terminating(old) != is_terminating(new):
+            self._mark("readiness", app_of(pod))
 
     def _run_removes_pod(self, task, verb, pod):
         name, machine = pod["metadata"]["name"], self._world.machines[pod["spec"]["nodeName"]]
@@ -424,6 +424,7 @@ class Promises:
         if f"default/{app}" in self._store.tables["PodDisruptionBudget"]:
             return
         # As on a cluster of one node: the others can start only when this node is back.
-        if all("nodeName" not in other["spec"] for other in others) and not self._counted(but=pod["spec"]["nodeName"]):
+        here = pod["spec"]["nodeName"]
+        if {other["spec"].get("nodeName") for other in others} - {here} == {None} and not self._counted(but=here):
             return
         self._blame(task, self._since["readiness", app], "last replica", f"{name} is evicted, the last that is ready")

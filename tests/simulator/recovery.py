@@ -36,6 +36,9 @@ def clear_the_way(world):
         world.delete(pod)
     for item in [item for item in tables["PodDisruptionBudget"].values() if _allows_nothing(world, item)]:
         world.delete(item)
+    for pod in world.store.find("Pod", "label", "app", fleet.STORAGE):
+        if machine := world.machines.get(pod["spec"].get("nodeName")):
+            machine.set_ready(pod, True)
     fleet.add_plain_worker(world, "spare")
     clock.run(clock.now() + SETTLE_SECONDS)
     world.note("the faults are over, and the owner has cleared the way")
