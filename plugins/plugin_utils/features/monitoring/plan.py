@@ -41,7 +41,7 @@ class SetUpMonitoring(ClusterStep):
 
 
 def plan(settings: MonitoringSettings, cluster: Cluster, run: Run, changing: bool = False) -> Plan:
-    """`changing` says that this run starts or stops an exporter or proves a new count, so what is needed is not known yet."""
+    """`changing` says that this run starts or stops an exporter, or proves a new count, so more may be needed."""
     result, exporters = Plan(), running(cluster) if settings.monitoring_enabled else []
     changing = changing and settings.monitoring_enabled
     if "ServiceMonitor" not in cluster.apis:
