@@ -12,11 +12,9 @@ lazy import urllib3
 lazy from ansible_collections.kubernetes.core.plugins.module_utils.k8s.client import get_api_client
 
 from ..core.names import Json
-from ..kube.client import KubeError
+from ..kube.client import NOT_SENT, KubeError
 
 SECONDS = 30
-# What a mistake in the kubeconfig is reported as. It is a status that nothing retries.
-BAD_CONFIGURATION = 400
 
 
 class ApiServer:
@@ -51,7 +49,7 @@ class ApiServer:
             raise
         except Exception as error:  # The client raises whatever its YAML, TLS and HTTP libraries raise.
             reason = str(error).strip().splitlines() or [type(error).__name__]
-            raise KubeError(getattr(error, "status", 0) or BAD_CONFIGURATION, reason[0]) from error
+            raise KubeError(getattr(error, "status", 0) or NOT_SENT, reason[0]) from error
 
 
 def preload() -> None:

@@ -149,7 +149,7 @@ class Drain:
             self._work.kube.once().create(f"{pod.path}/eviction", eviction)
         except KubeError as error:
             if error.status == 429 or len(self.budgets_over([pod])) > 1:
-                found = f"PodDisruptionBudget {listing(self.budgets_over([pod]))} refuses to let pod {pod} go"
+                found = f"a PodDisruptionBudget refuses to let pod {pod} go ({listing(self.budgets_over([pod]))})"
                 return [
                     Problem(
                         "disruption-budget", found, "room in it", "add a replica elsewhere or relax it, and run again"

@@ -15,8 +15,9 @@ CONFLICT_TRIES = 20
 PAUSES = (0.2, 0.5, 1, 2, 4, 8, 8, 8)
 # The API server records it with each field that we write, so we can tell our cordon from somebody else's.
 FIELD_MANAGER = "npuops.provision"
+NOT_SENT = -1
 
-# Method, path, query and body in; status and content out. Status 0 means that there was no answer.
+# Method, path, query and body in; status and content out. Status 0 is no answer, and NOT_SENT no request.
 type Send = Callable[[str, str, Mapping[str, str | int], Json | None], tuple[int, Json | str]]
 
 
@@ -35,7 +36,7 @@ class KubeError(ProvisionError):
             return [
                 Problem("rights", str(self), "that right", "grant it, or use a cluster administrator's credentials")
             ]
-        fix = "check the API server, and npu_kubeconfig or the K8S_AUTH_* variables"
+        fix = "check npu_kubeconfig or the K8S_AUTH_* variables, and the API server"
         fix += "; with no Kubernetes, set npu_operator_delivery=none"
         return [Problem("cluster-access", str(self), "a cluster that answers us", fix)]
 
@@ -68,7 +69,7 @@ class Kube:
             self.sleep(pause)
         if not 200 <= status < 400:
             message = (content.get("message", "") if isinstance(content, dict) else content).strip()
-            raise KubeError(status, f"{method} {path}: {message} (HTTP {status})" if status else message)
+            raise KubeError(status, f"{method} {path}: {message} (HTTP {status})" if status > 0 else message)
         return content
 
     def _await_readiness(self) -> None:
