@@ -91,6 +91,7 @@ class Promises:
         self.our_cordons = set()
         # The nodes whose claim the owner has removed or damaged, so that nobody knows whose cordon it is.
         self.lost_claims = set()
+        self.deleted_nodes = set()
         self.acts = 0
         for kind, listener in (
             ("Node", self._node_changed),
@@ -277,6 +278,7 @@ class Promises:
         if not (old and new):
             self._out.pop(name, None)
             self.our_cordons.discard(name)
+            self.deleted_nodes.add(name)
             for what in ("cordon", "ready"):
                 self._mark(what, name)
             return

@@ -9,7 +9,7 @@ from . import fleet
 from .faults import set_pause
 from .objects import controller_of, labels_of
 from .promises import MAINTENANCE, BrokenPromise, claim_of, is_cordoned, is_tainted
-from .vendor import CARD, CHIPS
+from .vendor import CARD, CHIPS, OLD
 
 # Longer than any event takes to end by itself, and than a failed pod takes to be replaced.
 SETTLE_SECONDS = 450
@@ -22,6 +22,8 @@ def clear_the_way(world):
     set_pause(world, None)
     for name, machine in world.machines.items():
         machine.held_after_boot, machine.held_until, machine.flash_seconds = 0, -math.inf, 6
+        if name in world.promises.deleted_nodes | world.promises.lost_claims:
+            _repair_by_hand(machine)
         machine.power_on()
         machine.remove_static_pods()
         if not machine.node:
@@ -42,6 +44,14 @@ def clear_the_way(world):
     fleet.add_plain_worker(world, "spare")
     clock.run(clock.now() + SETTLE_SECONDS)
     world.note("the faults are over, and the owner has cleared the way")
+
+
+def _repair_by_hand(machine):
+    """With the claim gone, nothing says that a run made this node ill, and an ill node is not upgraded."""
+    if machine.has_defect(machine.installed, "loses a chip"):
+        machine.power_off()
+        machine.installed = machine.flashed = OLD
+        machine.records = {"driver": {"ours": True, "flashed": OLD}}
 
 
 def _blocks_a_drain(deployment):

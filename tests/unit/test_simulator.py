@@ -11,7 +11,7 @@ from plugins.plugin_utils.apply.store import PROVEN, update
 from plugins.plugin_utils.core.errors import Failure, ProvisionError
 from plugins.plugin_utils.core.findings import as_evidence
 from plugins.plugin_utils.host.node_plan import Verdict
-from plugins.plugin_utils.kube.client import Kube
+from plugins.plugin_utils.kube.client import Kube, KubeError
 from plugins.plugin_utils.kube.leases import Lease
 from plugins.plugin_utils.kube.nodes import Node
 from plugins.plugin_utils.steps.verify import Verify
@@ -78,6 +78,7 @@ def an_api_error_is_evidence_against_the_release(monkeypatch):
 
     monkeypatch.setattr(Verify, "apply", blaming)
     monkeypatch.setattr(Kube.__init__, "__defaults__", (None, ()))
+    monkeypatch.setattr(KubeError, "temporary", False)
 
 
 def a_busy_canary_counts_as_proven(monkeypatch):
