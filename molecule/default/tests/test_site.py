@@ -134,7 +134,8 @@ def test_a_switch_can_be_turned_off_again(lab, play):
 
 def test_a_replaced_card_is_named_by_site_and_flashed_by_upgrade(lab, play):
     node = lab.node("duo")
-    node.sh("rm /var/lib/lab/firmware.json")
+    # The card's flash, and what the loaded driver says of it.
+    node.sh("rm /var/lib/lab/firmware.json; sed -i s/7.8.0.5.216/7.1.0.3.220/ /run/lab/npu/driver")
     assert "runs firmware 7.1.0.3.220" in play("site.yml", "--limit", "duo", ok=False).problem(
         "firmware-version", "duo"
     )
