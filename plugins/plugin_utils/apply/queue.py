@@ -70,6 +70,9 @@ class Queue:
         with one_at_a_time(self._session, self._host) as still_held:
             if obstacle := self._obstacle(fresh=True):
                 return obstacle
+            if self._work.progress.node and not self._wanted.touched:
+                # The wait for the budget's Lease may have been long.
+                check_not_skipped(self._work.node())
             self._own.write(self._wanted)
             # If this run stalled, another may have counted without this node. Then we count again.
             self._claimed = still_held()
