@@ -35,11 +35,17 @@ class Link:
     def call[Result](self, call: partial[Result], seconds: float = 300, code: str = "task") -> Result:
         return _result(call, self.transport.exchange(call, seconds), code)
 
-    def run_job[Result](self, call: partial[Result], seconds: float, what: str) -> Result:
-        """It runs detached, so that neither a lost connection nor our own time limit can stop it."""
+    def run_job[Result](self, call: partial[Result], seconds: float, what: str, boot_id: str = "") -> Result:
+        """It runs detached, so that neither a lost connection nor our own time limit can stop it.
+
+        With `boot_id`, it is not started again after a restart of the node, which may have brought work back.
+        """
         job, started, failures = uuid.uuid4().hex, self.waiter.clock(), 0
         while (left := started + seconds - self.waiter.clock()) > 0:
             try:
+                if failures and boot_id and self.call(partial(machine.identity), 10)["boot_id"] != boot_id:
+                    found = f"the node restarted while {what} ran"
+                    raise Pending(Problem("unfinished", found, "it to finish", "run again; the run resumes"))
                 answer = self.transport.exchange(call, min(left, POLL_SECONDS), job)
             except Failure as failure:
                 failures += 1

@@ -63,7 +63,9 @@ class InstallDriver(NodeStep):
         )
         work.outdated = work.changed = True
         with blaming_the_release():
-            raw = work.link.run_job(call, timeout * len(self.parts) + UNPACK_SECONDS, "the installer")
+            raw = work.link.run_job(
+                call, timeout * len(self.parts) + UNPACK_SECONDS, "the installer", seen.facts.identity.boot_id
+            )
         work.observe(raw)
 
 

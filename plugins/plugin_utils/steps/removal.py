@@ -34,7 +34,14 @@ class RemoveDriver(NodeStep):
         timeout = work.seen.settings.install_timeout
         call = partial(drivers.uninstall, vendor=work.seen.vendor.name, timeout=timeout, observe=work.facts_request)
         work.changed = True
-        work.observe(work.link.run_job(call, timeout * len(work.seen.vendor.parts) + UNPACK_SECONDS, "the uninstaller"))
+        work.observe(
+            work.link.run_job(
+                call,
+                timeout * len(work.seen.vendor.parts) + UNPACK_SECONDS,
+                "the uninstaller",
+                work.seen.facts.identity.boot_id,
+            )
+        )
 
 
 @dataclass(frozen=True)
