@@ -18,7 +18,7 @@ STORAGE = "storage"
 TOLERATES_ALL = [{"operator": "Exists"}]
 SCRATCH = [{"name": "scratch", "emptyDir": {}}]
 # The fewest and the most nodes with cards, and how many of 1,000 fleets have that size.
-SIZES = {(1, 1): 220, (2, 2): 440, (3, 4): 315, (5, 8): 22, (9, 30): 2.6, (31, 200): 0.4}
+SIZES = {(1, 1): 280, (2, 2): 460, (3, 4): 245, (5, 8): 13, (9, 30): 1.8, (31, 200): 0.2}
 
 
 def build(world, share_of_new_nodes):

@@ -229,7 +229,8 @@ class Promises:
         return {
             name: outage
             for name, outage in self._out.items()
-            if name != but and (outage.task.process.alive or not is_skipped(self._world.machines[name].node))
+            if name != but and (node := self._world.machines[name].node)
+            if outage.task.process.alive or not is_skipped(node)
         }
 
     def _begin(self, task, machine, evicts):
