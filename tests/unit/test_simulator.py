@@ -94,14 +94,14 @@ def a_busy_canary_counts_as_proven(monkeypatch):
 
 # With the promise that each breaks, and a seed that showed it, from which the search starts.
 FAULTS = [
-    (a_pod_is_the_vendors_by_its_name, "no work is lost", 1),
-    (replicas_are_evicted_without_waiting_for_each_other, "last replica", 1),
-    (a_budget_over_storage_does_not_hold_a_reboot, "disruption budget", 1),
-    (any_cordon_under_our_claim_is_ours, "cordon", 1),
-    (a_run_goes_on_without_its_lease, "lease", 1),
-    (a_control_plane_node_that_is_down_is_overlooked, "control plane", 1),
-    (an_api_error_is_evidence_against_the_release, "rollback", 1),
-    (a_busy_canary_counts_as_proven, "canary", 1),
+    (a_pod_is_the_vendors_by_its_name, "no work is lost", 12),
+    (replicas_are_evicted_without_waiting_for_each_other, "last replica", 165),
+    (a_budget_over_storage_does_not_hold_a_reboot, "disruption budget", 3),
+    (any_cordon_under_our_claim_is_ours, "cordon", 82),
+    (a_run_goes_on_without_its_lease, "lease", 9),
+    (a_control_plane_node_that_is_down_is_overlooked, "control plane", 69),
+    (an_api_error_is_evidence_against_the_release, "rollback", 114),
+    (a_busy_canary_counts_as_proven, "canary", 36),
 ]
 
 
