@@ -146,3 +146,61 @@ def test_the_catalog_is_read_back_as_it_was_published():
     result = planned(worker("a", 2))
     assert catalog.from_config_map(result.write[-1]) == result.catalog
     assert result.catalog["npu-4"].code == "card-count"
+
+
+def after(published, flavors, **variables):
+    """The objects in the cluster after one more run."""
+    result = planned(worker("a"), published=published, npu_flavors=flavors, **variables)
+    gone = set(map(objects.identity, result.withdraw))
+    latest = {objects.identity(item): item for item in (*published, *result.write)}
+    return [item for key, item in latest.items() if key not in gone]
+
+
+def limit_of(published, key=A910):
+    quotas = {item["metadata"]["namespace"]: item for item in published if item["kind"] == "ResourceQuota"}
+    return quotas["team"]["spec"]["hard"].get(f"requests.{key}") if "team" in quotas else None
+
+
+LIMITED = {"name": "x", "cards": 1, "tenants": {"team": 4}}
+WITHOUT_QUOTA = {"name": "y", "cards": 2, "tenants": ["team"]}
+
+
+@pytest.mark.parametrize("queues", ["none", "kueue", "volcano"])
+@pytest.mark.parametrize(
+    ("flavors", "limit"),
+    [
+        ([], "0"),
+        ([LIMITED | {"enabled": False}], "0"),
+        ([LIMITED | {"clusters": ["west"]}], "0"),
+        ([LIMITED | {"tenants": {"default": 4}}], "0"),
+        ([LIMITED | {"tenants": ["team"]}], "4"),
+        ([LIMITED, WITHOUT_QUOTA], "4"),
+        ([WITHOUT_QUOTA], "4"),
+    ],
+)
+def test_a_limit_is_lifted_only_for_a_tenant_that_the_user_names(flavors, limit, queues):
+    options = {"npu_flavors_cluster": "east", "npu_flavors_queues": queues}
+    edited = after(after([], [LIMITED], **options), flavors, npu_flavors_unlimited=["default"], **options)
+    assert limit_of(edited) == limit
+    again = planned(worker("a"), published=edited, npu_flavors=flavors, npu_flavors_unlimited=["default"], **options)
+    assert (again.write, again.withdraw) == ([], [])
+    assert limit_of(after(edited, flavors, npu_flavors_unlimited=["team"], **options)) is None
+
+
+@given(st.lists(st.lists(st.tuples(st.booleans(), st.none() | st.integers(0, 8)), max_size=3), max_size=4))
+def test_no_series_of_edits_allows_more_than_before_or_than_the_quotas_say(edits):
+    published = after([], [LIMITED])
+    for edit in edits:
+        flavors = [
+            {"name": f"x{index}", "cards": 1, "enabled": enabled, "tenants": {"team": quota}}
+            for index, (enabled, quota) in enumerate(edit)
+        ]
+        most = max(int(limit_of(published)), sum(quota or 0 for enabled, quota in edit if enabled))
+        published = after(published, flavors)
+        assert int(limit_of(published)) <= most
+
+
+def test_a_limit_that_somebody_added_to_our_quota_stays():
+    published = after([], [LIMITED])
+    published[0]["spec"]["hard"]["requests.cpu"] = "10"
+    assert limit_of(after(published, [LIMITED | {"tenants": {"team": 2}}]), "cpu") == "10"

@@ -189,7 +189,9 @@ def test_queues_are_accepted_by_the_upstream_crds(lab, play, queues, kinds):
     assert publish(play, flavors, npu_flavors_queues=queues).changed == 0
 
 
-def test_an_empty_list_withdraws_everything_of_ours(lab, play):
+def test_an_empty_list_withdraws_everything_of_ours_but_a_limit(lab, play):
     play.role("npu_flavors", npu_flavors=[])
     assert set(templates(lab)) == {"default/old"}
+    assert lab.get("resourcequota", "-n", "team", "npuops-flavors")["spec"]["hard"] == {f"requests.{A910}": "0"}
+    publish(play, [], npu_flavors_unlimited="team")
     assert not lab.get("resourcequotas,configmaps", "-A", "-l", "npuops.provision/flavors")["items"]

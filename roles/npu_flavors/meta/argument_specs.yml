@@ -7,7 +7,7 @@ argument_specs:
         type: list
         elements: dict
         default: [{name: npu-1, cards: 1}, {name: npu-2, cards: 2}, {name: npu-4, cards: 4}]
-        description: The flavors. An empty list withdraws them all.
+        description: The flavors. An empty list withdraws them all, and leaves the tenants' limits at 0.
       npu_flavors_cluster:
         type: str
         description: This cluster's name, for flavors that list their clusters.
@@ -20,6 +20,10 @@ argument_specs:
         choices: [none, kueue, volcano]
         default: none
         description: Also give each tenant a queue of this kind.
+      npu_flavors_unlimited:
+        type: list
+        elements: str
+        description: Tenants that lose their limit on a resource for which they have no flavor, or a flavor without a quota.
       npu_explain:
         type: str
         description: NAMESPACE/NAME of a pod, a Deployment or a flavor. It is explained, and nothing is published.

@@ -19,7 +19,7 @@ class Offer:
     selector: dict[str, str]
     regions: list[str]
     zones: list[str]
-    # Each namespace's quota in cards; None for no limit.
+    # Each namespace's quota in cards; None where this flavor gives it none.
     tenants: dict[str, int | None]
     runtime_class: str
     scheduler: str

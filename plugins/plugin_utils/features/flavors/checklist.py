@@ -36,6 +36,7 @@ def words(plan: FlavorPlan, trials: dict[str, str], problems: dict[str, Problem]
     return "\n".join(
         [
             table(rows, COLUMNS),
+            *(f"note: {note}" for note in plan.notes),
             *(changes if check_mode else verdicts),
             *(f"{name}: {problem}" for name, problem in problems.items()),
         ]

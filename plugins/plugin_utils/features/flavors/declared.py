@@ -36,7 +36,7 @@ class Flavor:
     regions: list[str] = field(default_factory=list)
     zones: list[str] = field(default_factory=list)
     enabled: bool = True
-    # Each namespace's quota in cards; None for no limit.
+    # Each namespace's quota in cards; None where this flavor gives it none.
     tenants: dict[str, int | None] = field(default_factory=lambda: {"default": None})
     scheduler: str = ""
 

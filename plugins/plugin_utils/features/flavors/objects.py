@@ -1,6 +1,5 @@
 """The Kubernetes objects that publish the flavors, and how they differ from those that exist."""
 
-from collections import Counter, defaultdict
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -11,6 +10,8 @@ from ...kube.quantity import quantity
 from ...kube.workloads import REVISION
 from . import catalog, workload
 from .catalog import Entries, Offer
+from .limits import Tenant
+from .settings import FlavorSettings
 
 CATALOG = "npuops-flavors"
 MARK = PREFIX + "flavors"
@@ -49,44 +50,28 @@ def _object(kind: str, namespace: str, name: str, **content: Any) -> Json:
     }
 
 
-def wanted(entries: Entries, namespace: str, image: str, queues: str, nodes: list[Node]) -> list[Json]:
-    by_tenant = defaultdict(list)
-    for flavor in catalog.offers(entries):
-        for tenant in flavor.tenants:
-            by_tenant[tenant].append(flavor)
-    objects = [_object("ResourceFlavor", "", workload.QUEUE, spec={})] if queues == "kueue" and by_tenant else []
-    for tenant, flavors in sorted(by_tenant.items()):
-        limits = _limits(tenant, flavors)
-        cards = {key: str(amount) for key, amount in limits.items() if "/" in key}
-        if cards:
-            hard = {f"requests.{key}": amount for key, amount in cards.items()}
-            objects.append(_object("ResourceQuota", tenant, CATALOG, spec={"hard": hard}))
-        if queues == "kueue":
-            objects += _kueue(tenant, flavors, limits, nodes)
-        elif queues == "volcano":
-            spec = {"weight": 1, **({"capability": cards} if cards else {})}
-            objects.append(_object("Queue", "", workload.queue_of(tenant), spec=spec))
+def wanted(
+    entries: Entries, tenants: dict[str, Tenant], settings: FlavorSettings, image: str, nodes: list[Node]
+) -> list[Json]:
+    queues = settings.flavors_queues
+    uses_kueue = queues == "kueue" and any(tenant.flavors for tenant in tenants.values())
+    objects = [_object("ResourceFlavor", "", workload.QUEUE, spec={})] if uses_kueue else []
+    for name, tenant in tenants.items():
+        if tenant.hard:
+            objects.append(_object("ResourceQuota", name, CATALOG, spec={"hard": tenant.hard}))
+        if tenant.flavors and queues == "kueue":
+            objects += _kueue(name, tenant.flavors, tenant.limits, nodes)
+        elif tenant.flavors and queues == "volcano":
+            spec = {"weight": 1, **({"capability": tenant.cards} if tenant.cards else {})}
+            objects.append(_object("Queue", "", workload.queue_of(name), spec=spec))
         objects += [
-            _object("PodTemplate", tenant, item.name, template=workload.pod_template(item, tenant, {"image": image}))
-            for item in flavors
+            _object("PodTemplate", name, item.name, template=workload.pod_template(item, name, {"image": image}))
+            for item in tenant.flavors
         ]
     # Last, as it also records which flavors have been validated.
     if entries:
-        objects.append(_object("ConfigMap", namespace, CATALOG, data=catalog.as_data(entries)))
+        objects.append(_object("ConfigMap", settings.flavors_namespace, CATALOG, data=catalog.as_data(entries)))
     return objects
-
-
-def _limits(tenant: str, flavors: list[Offer]) -> dict[str, int]:
-    """Kubernetes limits a namespace by resource, so its flavors' quotas add up; one without a quota lifts the limit."""
-    totals, unlimited = Counter[str](), set()
-    for flavor in flavors:
-        quota = flavor.tenants[tenant]
-        for key, amount in flavor.resources.items():
-            if quota is None:
-                unlimited.add(key)
-            else:
-                totals[key] += int((quantity(amount) * quota / flavor.cards).to_integral_value("ROUND_CEILING"))
-    return {key: amount for key, amount in sorted(totals.items()) if key not in unlimited}
 
 
 def _kueue(tenant: str, flavors: list[Offer], limits: dict[str, int], nodes: list[Node]) -> list[Json]:

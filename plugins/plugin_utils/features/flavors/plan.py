@@ -8,7 +8,7 @@ from ...core.findings import Problem, listing
 from ...core.names import Json
 from ...kube.cluster import Reference
 from ...steps.validation_pod import image_of
-from . import catalog, objects, resolve
+from . import catalog, limits, objects, resolve
 from .catalog import Entries, Offer
 from .read import Site
 from .settings import FlavorSettings
@@ -23,6 +23,7 @@ class FlavorPlan:
     to_validate: list[Offer] = field(default_factory=list)
     write: list[Json] = field(default_factory=list)
     withdraw: list[Json] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def plan(settings: Settings, site: Site) -> FlavorPlan:
@@ -34,7 +35,7 @@ def plan(settings: Settings, site: Site) -> FlavorPlan:
         except Failure as failure:
             entry = result.refused[flavor.name] = failure.problems[0]
         result.catalog[flavor.name] = entry
-    # One of the user's own that is refused changes nothing, as withdrawing it would lift its tenants' quotas.
+    # One of the user's own that is refused changes nothing, as withdrawing it would shut its tenants out.
     if result.refused and not are_defaults:
         result.blocked = True
         return result
@@ -42,7 +43,9 @@ def plan(settings: Settings, site: Site) -> FlavorPlan:
     tried = [replace(offer, tenants={}) for offer in catalog.offers(site.catalog)]
     untried = [offer for offer in catalog.offers(result.catalog) if replace(offer, tenants={}) not in tried]
     result.to_validate = sorted(untried, key=lambda offer: offer.cards)
-    wanted = objects.wanted(result.catalog, own.flavors_namespace, image_of(settings), own.flavors_queues, site.nodes)
+    tenants = limits.tenants(catalog.offers(result.catalog), site.quotas, own.flavors_unlimited)
+    result.notes = limits.notes(tenants)
+    wanted = objects.wanted(result.catalog, tenants, own, image_of(settings), site.nodes)
     for item in wanted:
         current = site.published.get(objects.identity(item))
         if not current:

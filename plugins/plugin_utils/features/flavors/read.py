@@ -31,6 +31,15 @@ class Site:
     queues: set[str] = field(default_factory=set)
 
     @property
+    def quotas(self) -> dict[str, dict[str, str]]:
+        """The limits in our ResourceQuota, by namespace."""
+        return {
+            namespace: item["spec"].get("hard", {})
+            for (kind, namespace, name), item in self.published.items()
+            if (kind, name) == ("ResourceQuota", objects.CATALOG)
+        }
+
+    @property
     def catalog(self) -> Entries:
         return catalog.from_config_map(
             next((item for key, item in self.published.items() if key[0] == "ConfigMap"), {})

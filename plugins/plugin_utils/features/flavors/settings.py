@@ -15,6 +15,7 @@ class FlavorSettings(Section):
     CHECKS: ClassVar[Json] = {
         "flavors": declared.parse,
         "flavors_namespace": checks.dns_label,
+        "flavors_unlimited": checks.dns_label,
         "explain": checks.shape(r"[a-z0-9-]+/[a-z0-9.-]+", "NAMESPACE/NAME, of a pod, a Deployment or a flavor"),
     }
 
@@ -22,4 +23,5 @@ class FlavorSettings(Section):
     flavors_cluster: str
     flavors_namespace: str
     flavors_queues: str
+    flavors_unlimited: list[str]
     explain: str
