@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.filter.flavor_workload import flavor_workload
-from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.core.errors import Failure, InputError
 from plugins.plugin_utils.features.flavors import catalog, objects
 from plugins.plugin_utils.features.flavors.catalog import Offer
 from plugins.plugin_utils.features.flavors.plan import plan
@@ -14,6 +14,7 @@ from tests.unit.builders import node, settings_of
 from tests.unit.schemas import validate
 
 A910 = "huawei.com/Ascend910"
+DEFAULTS = [{"name": f"npu-{cards}", "cards": cards} for cards in (1, 2, 4)]
 
 
 def worker(name, cards=8, cpu="192", memory="1536Gi", key=A910, **labels):
@@ -44,7 +45,8 @@ def test_a_default_flavor_is_offered_only_if_one_node_holds_it_and_then_fits_eac
         assert isinstance(entry, Offer) is bool(able)
         for item in able:
             assert all(quantity(amount) <= quantity(item.allocatable[key]) for key, amount in entry.resources.items())
-    again = planned(*nodes, published=result.write)
+    offered = [{"name": offer.name, "cards": offer.cards} for offer in catalog.offers(result.catalog)]
+    again = planned(*nodes, published=planned(*nodes, npu_flavors=offered).write, npu_flavors=offered)
     assert (again.write, again.withdraw, again.to_validate) == ([], [], [])
 
 
@@ -92,7 +94,8 @@ def test_a_tenants_quotas_add_up_and_a_new_quota_needs_no_new_pod():
 def test_an_edit_by_hand_is_put_back():
     published = planned(worker("a")).write
     published[0]["template"]["spec"]["containers"][0]["resources"]["limits"][A910] = "8"
-    assert [item["metadata"]["name"] for item in planned(worker("a"), published=published).write] == ["npu-1"]
+    result = planned(worker("a"), published=published, npu_flavors=DEFAULTS)
+    assert [item["metadata"]["name"] for item in result.write] == ["npu-1"]
 
 
 @pytest.mark.parametrize("queues", ["kueue", "volcano"])
@@ -204,3 +207,9 @@ def test_a_limit_that_somebody_added_to_our_quota_stays():
     published = after([], [LIMITED])
     published[0]["spec"]["hard"]["requests.cpu"] = "10"
     assert limit_of(after(published, [LIMITED | {"tenants": {"team": 2}}]), "cpu") == "10"
+
+
+@pytest.mark.parametrize("unset", [{}, {"npu_flavors": ""}, {"npu_flavors": None, "npu_flavors_namespace": "default"}])
+def test_with_a_catalog_in_the_cluster_unset_flavors_are_refused(unset):
+    with pytest.raises(Failure, match="npu_flavors is not set, and the cluster's catalog has x"):
+        planned(worker("a"), published=after([], [LIMITED]), **unset)

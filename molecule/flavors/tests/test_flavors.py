@@ -72,7 +72,9 @@ def test_the_default_flavors_are_sized_from_the_nodes_and_validated(lab, play):
     }
     assert len({item["memory"] for item in limits.values()}) == 3
     with evidence.nothing_changes(lab, []):
-        assert play("flavors.yml").changed == 0
+        assert "[flavors-unset]" in play("flavors.yml", ok=False).output
+        same = [{"name": f"npu-{count}", "cards": count, "resource": A910} for count in (1, 2, 4)]
+        assert publish(play, same).changed == 0
 
 
 def test_a_flavor_that_no_single_node_holds_is_refused_and_nothing_changes(lab, play):

@@ -7,7 +7,7 @@ argument_specs:
         type: list
         elements: dict
         default: [{name: npu-1, cards: 1}, {name: npu-2, cards: 2}, {name: npu-4, cards: 4}]
-        description: The flavors. An empty list withdraws them all, and leaves the tenants' limits at 0.
+        description: The flavors; required once there is a catalog. An empty list withdraws them all, and leaves the tenants' limits at 0.
       npu_flavors_cluster:
         type: str
         description: This cluster's name, for flavors that list their clusters.

@@ -28,6 +28,10 @@ class FlavorPlan:
 
 def plan(settings: Settings, site: Site) -> FlavorPlan:
     result, own, are_defaults = FlavorPlan(), settings.of(FlavorSettings), "flavors" not in settings.fleet.given
+    if are_defaults and site.catalog:
+        found = f"npu_flavors is not set, and the cluster's catalog has {listing(site.catalog)}"
+        fix = "use the inventory that has these flavors, or set npu_flavors to those that you want"
+        raise Failure(Problem("flavors-unset", found, "npu_flavors, as the defaults would replace the catalog", fix))
     _check_site(own, site)
     for flavor in own.flavors:
         try:
