@@ -206,7 +206,7 @@ items:
         verbs: [create, update, delete]
       - apiGroups: [node.k8s.io]
         resources: [runtimeclasses]
-        verbs: [create, delete]
+        verbs: [create, patch, delete]
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRoleBinding
     metadata: {name: npuops-drain}
@@ -235,13 +235,13 @@ items:
         verbs: [get]
       - apiGroups: [""]
         resources: [configmaps, podtemplates, resourcequotas]
-        verbs: [get, list, create, update, delete]
+        verbs: [get, list, create, update, patch, delete]
       - apiGroups: [kueue.x-k8s.io]
         resources: [resourceflavors, clusterqueues, localqueues]
-        verbs: [get, list, create, update, delete]
+        verbs: [get, list, create, update, patch, delete]
       - apiGroups: [scheduling.volcano.sh]
         resources: [queues]
-        verbs: [get, list, create, update, delete]
+        verbs: [get, list, create, update, patch, delete]
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRoleBinding
     metadata: {name: npuops-flavors}

@@ -1,14 +1,17 @@
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from ..plugin_utils.adapter import api_server
 from ..plugin_utils.adapter.action import ProvisionAction
 from ..plugin_utils.adapter.file_store import FileStore
 from ..plugin_utils.adapter.kubeconfig import pinned
 from ..plugin_utils.apply import cluster_side
-from ..plugin_utils.apply.store import FLEET
+from ..plugin_utils.apply.store import FLEET, Key
 from ..plugin_utils.core.findings import Problem
 from ..plugin_utils.core.names import Json
 from ..plugin_utils.core.steps import Phase, Tag
+from ..plugin_utils.host.extension import ClusterStep
+
+STEP_ARGUMENTS = Key[Json]("step arguments", {})
 
 # Ansible imports this before it forks, and only when the plan has been made.
 if (planned := FileStore().get(FLEET)) and planned.has_cluster:
@@ -21,7 +24,15 @@ class ActionModule(ProvisionAction):
     ARGUMENTS: ClassVar[Json] = {
         "do": {
             "type": "str",
-            "choices": ["start", "begin_step", "open_gates", "list_later_steps", "finish", "record_failure"],
+            "choices": [
+                "start",
+                "begin_step",
+                "record_step",
+                "open_gates",
+                "list_later_steps",
+                "finish",
+                "record_failure",
+            ],
             "required": True,
         },
         "step": {"type": "int"},
@@ -34,6 +45,9 @@ class ActionModule(ProvisionAction):
                 return {"steps": steps, "changed": labelled}
             case "begin_step":
                 return self._begin_step(arguments["step"])
+            case "record_step":
+                cluster_side.record_step(self.session, arguments["step"], self.store.get(STEP_ARGUMENTS))
+                return {}
             case "open_gates":
                 return {"changed": cluster_side.open_gates(self.session)}
             case "list_later_steps":
@@ -48,7 +62,9 @@ class ActionModule(ProvisionAction):
         access = self.access(self.session.settings)
         if other := arguments.get("kubeconfig"):
             access = {"kubeconfig": pinned(self.store, other, ""), "context": ""}
-        return {"changed": work.changed, "task_file": task_file, "arguments": arguments | access}
+        self.store.put(STEP_ARGUMENTS, arguments)
+        writes = bool(task_file and cast("ClusterStep", self.session.fleet.plan.steps[index]).writes)
+        return {"changed": work.changed, "task_file": task_file, "arguments": arguments | access, "writes": writes}
 
     def _finish(self) -> Json:
         if self.session.fleet.all_problems:

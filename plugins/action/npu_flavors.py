@@ -1,13 +1,17 @@
 from typing import Any, ClassVar
 
 from ..plugin_utils.adapter.action import ProvisionAction, show
+from ..plugin_utils.apply.store import Key
 from ..plugin_utils.core.names import Json
 from ..plugin_utils.features.flavors import explain, publish
 from ..plugin_utils.features.flavors.settings import FlavorSettings
+from ..plugin_utils.kube.ownership import Objects
+
+PREPARED = Key[Json]("prepared flavors", {})
 
 
 class ActionModule(ProvisionAction):
-    ARGUMENTS: ClassVar[Json] = {"do": {"type": "str", "choices": ["publish", "explain"], "required": True}}
+    ARGUMENTS: ClassVar[Json] = {"do": {"type": "str", "choices": ["publish", "finish", "explain"], "required": True}}
     FOR_FLEET = True
 
     def act(self, **arguments: Any) -> Json:
@@ -18,5 +22,10 @@ class ActionModule(ProvisionAction):
             cause = explain.cause(kube, own)
             show(f"{own.explain}: {cause or 'nothing keeps it from a Node'}")
             return {"cause": cause.as_json() if cause else {}}
+        if arguments["do"] == "finish":
+            objects, prepared = Objects(kube, self.session.waiter), self.store.get(PREPARED)
+            objects.record(prepared["write"])
+            return {"changed": objects.remove(prepared["withdraw"])}
         result = publish.prepare(settings, kube, self.session.waiter, show, self.check_mode)
+        self.store.put(PREPARED, result)
         return result | {"access": self.access(settings.fleet)}

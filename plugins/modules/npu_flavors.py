@@ -10,9 +10,10 @@ options:
   do:
     description:
       - V(publish) runs a pod for each flavor that is new or changed, and returns the objects to write and to withdraw.
+      - V(finish) records the objects that were written as ours, and withdraws the others.
       - V(explain) looks at the pod, Deployment or flavor that C(npu_explain) names, and changes nothing.
     type: str
-    choices: [publish, explain]
+    choices: [publish, finish, explain]
     required: true
 extends_documentation_fragment: npuops.provision.private
 author:

@@ -91,8 +91,17 @@ def test_own_flavors_replace_ours_and_nobody_elses(lab, play):
         "template": {"spec": evidence.pod_spec()},
     }
     lab.kubectl("create", "-f", "-", stdin=theirs)
+    copy = lab.get("podtemplate", "npu-1")
+    assert copy["metadata"]["annotations"]["npuops.provision/uid"] == copy["metadata"]["uid"]
+    marks = {key: copy["metadata"][key] for key in ("labels", "annotations")}
+    for place in ({"name": "mine"}, {"name": "npu-1", "namespace": "team"}):
+        lab.kubectl("create", "-f", "-", stdin=copy | {"metadata": marks | place})
+    lab.kubectl("patch", "podtemplate", "npu-2", "--patch", '{"template": {"spec": {"hostname": "edited"}}}')
     publish(play)
-    assert set(templates(lab)) == {"default/old", "team/train-2", "team/infer-1"}
+    kept = {"default/mine", "team/npu-1", "default/npu-2"}
+    assert set(templates(lab)) == {"default/old", "team/train-2", "team/infer-1", *kept}
+    for namespace, name in (item.split("/") for item in kept):
+        lab.kubectl("delete", "podtemplate", "-n", namespace, name)
     assert lab.get("resourcequota", "-n", "team", "npuops-flavors")["spec"]["hard"] == {f"requests.{A910}": "2"}
     with evidence.nothing_changes(lab, []):
         assert publish(play).changed == 0

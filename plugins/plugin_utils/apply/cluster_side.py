@@ -14,6 +14,7 @@ from ..host.node_plan import Progress
 from ..kube import feature_rule
 from ..kube.labels import add_labels
 from ..kube.nodes import Node
+from ..kube.ownership import Objects
 from ..steps.labelling import LabelOtherNodes
 from . import summary
 from .session import Session
@@ -95,6 +96,12 @@ def begin_step(session: Session, work: ClusterWork, index: int) -> tuple[str, Js
     if step.traits.phase is Phase.BEFORE_NODES:
         session.lease(LEASE, "the cluster").renew()
     return ("", {}) if arguments is None else (step.task_file, arguments)
+
+
+def record_step(session: Session, index: int, arguments: Json) -> None:
+    """After its task file has run with these arguments."""
+    step = cast("ClusterStep", session.fleet.plan.steps[index])
+    Objects(session.cluster.kube, session.waiter).record(arguments[step.writes])
 
 
 def _going(session: Session) -> list[Progress]:

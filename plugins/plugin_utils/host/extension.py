@@ -128,6 +128,8 @@ class ClusterWork:
 class ClusterStep(Step):
     # Its file in roles/npu_flow/tasks/steps/; empty if `begin` does all the work.
     task_file: ClassVar[str] = ""
+    # The argument with the objects that its task file writes, which we then record as ours.
+    writes: ClassVar[str] = ""
 
     def begin(self, work: ClusterWork) -> Json | None:
         """Wait for what the step rests on, and return its task file's arguments; None if nothing is left to do.

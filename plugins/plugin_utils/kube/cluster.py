@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ..core import typed
 from ..core.names import Json, is_ours
 from ..core.typed import ByType
+from . import ownership
 from .budgets import DisruptionBudget
 from .client import Kube
 from .nodes import Node
@@ -23,13 +24,17 @@ class Reference:
     name: str
     namespace: str = ""
     ours: bool = False
+    editors: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, api_version: str, kind: str, item: Json) -> Reference:
         metadata = item["metadata"]
-        return cls(
-            api_version, kind, metadata["name"], metadata.get("namespace", ""), is_ours(metadata.get("labels", {}))
-        )
+        ours = is_ours(metadata.get("labels", {})) and not ownership.is_copy(item)
+        return cls(api_version, kind, metadata["name"], metadata.get("namespace", ""), ours, ownership.editors(item))
+
+    @property
+    def removable(self) -> bool:
+        return self.ours and not self.editors
 
     def definition(self) -> Json:
         metadata = {"name": self.name} | ({"namespace": self.namespace} if self.namespace else {})

@@ -4,6 +4,7 @@ import copy
 
 from ..core.names import OURS, Json
 from .client import Kube, retry_conflicts
+from .ownership import MADE
 from .records import device_label
 
 RULES = "/apis/nfd.k8s-sigs.io/v1alpha1/nodefeaturerules"
@@ -67,7 +68,9 @@ def add_nodes(kube: Kube, vendor: str, additions: dict[str, list[dict[str, str]]
         current = kube.get(f"{RULES}/{rule_name(vendor)}")
         rule = with_nodes(current, vendor, additions)
         if not current:
-            kube.create(RULES, rule)
+            made = kube.create(RULES, rule)
+            made["metadata"]["annotations"] = {MADE: made["metadata"]["uid"]}
+            kube.request("PUT", f"{RULES}/{rule_name(vendor)}", made)
         elif rule["spec"] != current["spec"]:
             kube.request("PUT", f"{RULES}/{rule_name(vendor)}", rule)
 

@@ -2,6 +2,7 @@
 
 from ..config.settings import FleetSettings
 from ..core.names import OURS, Json, is_ours
+from . import ownership
 from .client import Kube, KubeError
 from .cluster import Reference
 from .pods import Pod, delete_pod
@@ -25,12 +26,13 @@ def copy_to(kube: Kube, settings: FleetSettings, namespace: str) -> bool:
 
 def _create(kube: Kube, path: str, secret: Json) -> bool:
     try:
-        return bool(kube.create(path, secret))
+        ownership.record(kube, f"{path}/{secret['metadata']['name']}", kube.create(path, secret))
     except KubeError as error:
         # Another node's task was quicker.
         if error.status != 409:
             raise
         return False
+    return True
 
 
 def share(kube: Kube, settings: FleetSettings, workloads: list[Workload]) -> bool:
@@ -56,9 +58,20 @@ def missing(kube: Kube, settings: FleetSettings) -> list[str]:
     return [name for name in settings.image_pull_secrets if _is_absent(kube, f"{path}/{name}")]
 
 
-def copies(kube: Kube) -> list[Reference]:
+def copies(kube: Kube, workloads: list[Workload]) -> list[Reference]:
+    """Those that may go. Outside the components' namespaces, a pod that names one is somebody else's."""
     selector = ",".join(map("=".join, OURS.items()))
-    return [Reference.of("v1", "Secret", item) for item in kube.stream("/api/v1/secrets", labelSelector=selector)]
+    found = (Reference.of("v1", "Secret", item) for item in kube.stream("/api/v1/secrets", labelSelector=selector))
+    homes = {item.namespace for item in workloads if item.component}
+    return [item for item in found if item.removable and (item.namespace in homes or not _is_used(kube, item))]
+
+
+def _is_used(kube: Kube, secret: Reference) -> bool:
+    return any(
+        {"name": secret.name} in pod["spec"].get("imagePullSecrets", [])
+        for pod in kube.stream(f"/api/v1/namespaces/{secret.namespace}/pods")
+        if not is_ours(pod["metadata"].get("labels", {}))
+    )
 
 
 def _is_absent(kube: Kube, path: str) -> bool:

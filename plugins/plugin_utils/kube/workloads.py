@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..core.names import PREFIX, Json
+from . import ownership
 from .client import Kube
 from .pods import Pod
 
@@ -46,6 +47,8 @@ class Workload:
     # A digest of the definition, on a workload that we made.
     revision: str = ""
     pod_labels: dict[str, str] = field(default_factory=dict)
+    # Why we may not remove a workload that has a revision.
+    stays: str = ""
 
     @classmethod
     def of(cls, kind: str, item: Json, components: Sequence[Component]) -> Workload:
@@ -74,6 +77,7 @@ class Workload:
             images=images,
             revision=annotations.get(REVISION, ""),
             pod_labels=template.get("metadata", {}).get("labels", {}),
+            stays=ownership.why_it_stays(item) if REVISION in annotations else "",
         )
 
     def __str__(self) -> str:

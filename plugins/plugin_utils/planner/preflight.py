@@ -70,7 +70,7 @@ def look_closer(link: ClusterLink, cluster: Cluster, draft: FleetPlan, run: Run)
         if draining := [draft.node_names[host] for host, plan in draft.nodes.items() if plan.has(TakeSlot)]:
             cluster = replace(cluster, pods=read_pods_by_node(kube, draining), budgets=read_budgets(kube))
         if run.uninstalling and rights.allowed(kube, "list", "secrets"):
-            cluster = replace(cluster, copied_secrets=pull_secrets.copies(kube))
+            cluster = replace(cluster, copied_secrets=pull_secrets.copies(kube, cluster.workloads))
     except ProvisionError as error:
         problems += error.problems
     return cluster, problems

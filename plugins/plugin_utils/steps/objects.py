@@ -1,12 +1,14 @@
-"""Objects that a step applies to the cluster or removes from it, with kubernetes.core."""
+"""Objects that a step applies to the cluster or removes from it."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ..core.findings import listing
 from ..core.names import Json
 from ..core.steps import Phase, Step, Tag, harmless
-from ..host.extension import ClusterStep
+from ..host.extension import ClusterStep, ClusterWork
 from ..kube.cluster import Reference
+from ..kube.ownership import Objects
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class ApplyObjects(ClusterStep):
     """Each use is a subclass, with its own name and traits."""
 
     task_file = "apply_objects.yml"
+    writes = "definitions"
 
     definitions: list[Json]
 
@@ -22,10 +25,16 @@ class ApplyObjects(ClusterStep):
 class RemoveObjects(ClusterStep):
     """Each use is a subclass with its own name. Each object is gone before the next is removed."""
 
-    task_file = "remove_objects.yml"
     traits = harmless(Phase.AFTER_NODES, Tag.REMOVAL, rights=())
+    # The kinds that are ours although another program made them for us.
+    vouched: ClassVar[tuple[str, ...]] = ()
 
     definitions: list[Json]
+
+    def begin(self, work: ClusterWork) -> Json | None:
+        objects = Objects(work.link.kube, work.waiter)
+        work.changed |= objects.remove(self.definitions, work.link.settings.cluster_timeout, self.vouched)
+        return None
 
     @classmethod
     def of(cls, references: list[Reference]) -> list[Step]:

@@ -4,22 +4,25 @@
     do: publish
   register: npu_flavors_result
 
-- name: Publish them, and withdraw those that are gone
+- name: Publish them
   kubernetes.core.k8s:
-    definition: "{{ npu_flavors_result[item] }}"
-    state: "{{ 'present' if item == 'write' else 'absent' }}"
+    definition: "{{ npu_flavors_result.write }}"
     # A patch would keep what a flavor no longer has.
     force: true
     kubeconfig: "{{ npu_flavors_result.access.kubeconfig | default(omit, true) }}"
     context: "{{ npu_flavors_result.access.context | default(omit, true) }}"
-  loop: [write, withdraw]
-  when: not ansible_check_mode and npu_flavors_result[item] | length > 0
+  when: not ansible_check_mode and npu_flavors_result.write | length > 0
   delegate_to: localhost
   become: false
   vars:
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
+
+- name: Record what was written, and withdraw what is gone
+  npuops.provision.npu_flavors:
+    do: finish
+  when: not ansible_check_mode and (npu_flavors_result.write + npu_flavors_result.withdraw) | length > 0
 
 - name: Hand the result to the caller
   ansible.builtin.set_stats:

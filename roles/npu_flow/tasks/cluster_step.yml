@@ -17,3 +17,9 @@
     - name: Include them
       ansible.builtin.include_tasks: steps/{{ __npu_flow_step.task_file }}
       when: __npu_flow_step.task_file | length > 0
+
+- name: Record the objects that it made
+  npuops.provision.npu_cluster:
+    do: record_step
+    step: "{{ __npu_flow_index }}"
+  when: __npu_flow_step.writes

@@ -74,6 +74,16 @@ def wanted(
     return objects
 
 
+def has_our_name(item: Json, tenants: set[str]) -> bool:
+    """A copy keeps our labels, so they alone do not make an object ours."""
+    kind, __, name = identity(item)
+    if kind == "PodTemplate":
+        return name == item["template"].get("metadata", {}).get("labels", {}).get(workload.FLAVOR_LABEL)
+    if kind in ("ClusterQueue", "Queue"):
+        return name in map(workload.queue_of, tenants)
+    return name == (CATALOG if kind in ("ConfigMap", "ResourceQuota") else workload.QUEUE)
+
+
 def _kueue(tenant: str, flavors: list[Offer], limits: dict[str, int], nodes: list[Node]) -> list[Json]:
     """Kueue admits only what a queue covers, so a resource without a quota gets all that the cluster has."""
     keys = sorted({key for flavor in flavors for key in flavor.resources})

@@ -6,6 +6,7 @@ from ...config.settings import Settings
 from ...core.errors import Failure
 from ...core.findings import Problem, listing
 from ...core.names import Json
+from ...kube import ownership
 from ...kube.cluster import Reference
 from ...steps.validation_pod import image_of
 from . import catalog, limits, objects, resolve
@@ -58,11 +59,11 @@ def plan(settings: Settings, site: Site) -> FlavorPlan:
             item["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"]
             result.write.append(item)
     kept = set(map(objects.identity, wanted))
-    result.withdraw = [
-        Reference.of(item["apiVersion"], item["kind"], item).definition()
-        for key, item in reversed(site.published.items())
-        if key not in kept
-    ]
+    for item in (item for key, item in reversed(site.published.items()) if key not in kept):
+        if reason := ownership.why_it_stays(item):
+            result.notes.append(f"{ownership.describe(item)} stays, as {reason}")
+        else:
+            result.withdraw.append(Reference.of(item["apiVersion"], item["kind"], item).definition())
     return result
 
 

@@ -21,7 +21,7 @@ from .read import read_site, read_usage
 
 
 def prepare(settings: Settings, kube: Kube, waiter: Waiter, say: Callable[[str], None], check_mode: bool) -> Json:
-    """The task's result. The role writes and withdraws the objects that it names."""
+    """The task's result. It names the objects to write and to withdraw."""
     site = read_site(kube)
     result = plan(settings, site)
     _refuse_takeovers(kube, [key for key in map(objects.identity, result.write) if key not in site.published])

@@ -7,6 +7,7 @@ from ...core.names import Json
 from ...kube.client import Kube
 from ...kube.cluster import read_namespaces
 from ...kube.nodes import Node, read_nodes
+from ...kube.ownership import why_it_stays
 from ...kube.pods import PODS, UNFINISHED, Pod
 from ...vendors.registry import vendors
 from . import catalog, objects
@@ -41,22 +42,26 @@ class Site:
 
     @property
     def catalog(self) -> Entries:
-        return catalog.from_config_map(
-            next((item for key, item in self.published.items() if key[0] == "ConfigMap"), {})
-        )
+        found = (item for key, item in self.published.items() if key[0] == "ConfigMap")
+        return catalog.from_config_map(min(found, key=why_it_stays, default={}))
 
 
 def read_site(kube: Kube) -> Site:
-    published = (
+    labelled = [
         {**item, "apiVersion": version, "kind": kind}
         for kind, (version, __) in objects.KINDS.items()
         for item in kube.items(objects.path_of(kind), labelSelector=objects.MARK)
-    )
+    ]
+    namespaces = set(read_namespaces(kube))
+    # A tenant's queue outlasts its namespace.
+    catalogs = (item for item in labelled if item["kind"] == "ConfigMap" and not why_it_stays(item))
+    offers = (offer for item in catalogs for offer in catalog.offers(catalog.from_config_map(item)))
+    tenants = namespaces.union(*(offer.tenants for offer in offers))
     runtime_classes = {vendor.flavor_rules.runtime_class for vendor in vendors()} - {""}
     return Site(
         nodes=list(read_nodes(kube).values()),
-        namespaces=set(read_namespaces(kube)),
-        published={objects.identity(item): item for item in published},
+        namespaces=namespaces,
+        published={objects.identity(item): item for item in labelled if objects.has_our_name(item, tenants)},
         runtime_classes={name for name in runtime_classes if kube.get(f"{RUNTIME_CLASSES}/{name}")},
         queues={name for name, version in objects.QUEUE_APIS.items() if kube.get(f"/apis/{version}")},
     )

@@ -7,6 +7,7 @@ from .catalog import Offer
 from .declared import kubernetes_name
 
 QUEUE = "npuops"
+FLAVOR_LABEL = PREFIX + "flavor"
 ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
 
 
@@ -36,9 +37,7 @@ def pod_spec(flavor: Offer, container: Json | None = None) -> Json:
 
 
 def pod_template(flavor: Offer, namespace: str, container: Json) -> Json:
-    labels = {PREFIX + "flavor": flavor.name} | (
-        {"kueue.x-k8s.io/queue-name": QUEUE} if flavor.queues == "kueue" else {}
-    )
+    labels = {FLAVOR_LABEL: flavor.name} | ({"kueue.x-k8s.io/queue-name": QUEUE} if flavor.queues == "kueue" else {})
     annotations = (
         {"annotations": {"scheduling.volcano.sh/queue-name": queue_of(namespace)}} if flavor.queues == "volcano" else {}
     )

@@ -37,8 +37,12 @@ class Monitoring(Extension):
             result.cluster.merge(plan(settings, fleet.cluster, fleet.run, _exporters_change(fleet, result)))
 
     def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
-        definitions = [item.definition() for item in state_of(fleet.cluster).ours()]
-        return Plan([RemoveMonitoring("remove our monitoring objects", definitions)] if definitions else [])
+        state = state_of(fleet.cluster)
+        definitions = [item.definition() for item in state.removable()]
+        return Plan(
+            [RemoveMonitoring("remove our monitoring objects", definitions)] if definitions else [],
+            notes=state.notes_on_kept(),
+        )
 
     def finish(self, work: ClusterWork) -> None:
         """Write the dashboards as files, for a Grafana that has no sidecar."""

@@ -12,6 +12,7 @@ from ...core.names import Json
 from ...core.steps import Phase, Plan, Tag, harmless
 from ...host.extension import ClusterStep, ClusterWork
 from ...kube.cluster import Cluster
+from ...kube.ownership import Objects
 from . import dashboards, objects
 from .exporters import running
 from .read import Existing, state_of
@@ -24,6 +25,7 @@ NO_OPERATOR = "there is no Prometheus operator, so scraping, alerts and dashboar
 class SetUpMonitoring(ClusterStep):
     name = "monitoring"
     task_file = "monitoring.yml"
+    writes = "write"
     traits = harmless(
         Phase.LAST, Tag.MONITORING, rights=("patch services", "patch servicemonitors.monitoring.coreos.com")
     )
@@ -37,7 +39,9 @@ class SetUpMonitoring(ClusterStep):
         now = plan(work.link.settings.of(MonitoringSettings), work.cluster, work.run)
         if now.problems:
             raise Failure(*now.problems)
-        return now.arguments().get(self.name)
+        if step := now.find(SetUpMonitoring):
+            work.changed |= Objects(work.link.kube, work.waiter).remove(step.remove)
+        return step.arguments() if step and step.write else None
 
 
 def plan(settings: MonitoringSettings, cluster: Cluster, run: Run, changing: bool = False) -> Plan:
@@ -65,7 +69,8 @@ def plan(settings: MonitoringSettings, cluster: Cluster, run: Run, changing: boo
             result.block("not-ours", found, "that name", "rename or remove it")
         if not there or there.revision != item.revision:
             write.append(definition)
-    remove = [item.definition() for item in state.ours() if item not in wanted]
+    remove = [item.definition() for item in state.removable() if item not in wanted]
+    result.notes += state.notes_on_kept(wanted)
     actions = [
         f"{verb} {listing(f'{item["kind"]} {item["metadata"]["name"]}' for item in items)}"
         for verb, items in (("apply", write), ("remove", remove))

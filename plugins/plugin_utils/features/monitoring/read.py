@@ -1,10 +1,12 @@
 """Reads what decides how the exporters are scraped, and our own rules and dashboards."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ...core.names import PREFIX, Json
 from ...kube.client import Kube
 from ...kube.cluster import Cluster, Reference
+from ...kube.ownership import why_it_stays
 from ...kube.workloads import REVISION
 
 LABEL = PREFIX + "monitoring"
@@ -27,12 +29,15 @@ class Existing:
     labels: dict[str, str]
     revision: str
     spec: Json
+    # Why we may not remove it, although it has our label.
+    stays: str = ""
 
     @classmethod
     def of(cls, kind: str, item: Json) -> Existing:
         metadata = item["metadata"]
         labels, revision = metadata.get("labels", {}), metadata.get("annotations", {}).get(REVISION, "")
-        return cls(kind, metadata["namespace"], metadata["name"], labels, revision, item.get("spec", {}))
+        stays = why_it_stays(item) if metadata["name"].startswith("npuops-") else "we did not make it"
+        return cls(kind, metadata["namespace"], metadata["name"], labels, revision, item.get("spec", {}), stays)
 
     @property
     def ours(self) -> bool:
@@ -50,8 +55,12 @@ class MonitoringState:
     # Alauda's platform runs a Prometheus, which we cannot see.
     has_acp_prometheus: bool = False
 
-    def ours(self) -> list[Reference]:
-        return [item.reference for item in self.objects if item.ours]
+    def removable(self) -> list[Reference]:
+        return [item.reference for item in self.objects if item.ours and not item.stays]
+
+    def notes_on_kept(self, wanted: Collection[Reference] = ()) -> list[str]:
+        kept = (item for item in self.objects if item.ours and item.stays and item.reference not in wanted)
+        return [f"{item.kind}/{item.namespace}/{item.name} stays, as {item.stays}" for item in kept]
 
     def theirs(self, kind: str, namespace: str = "") -> list[Existing]:
         return [

@@ -99,15 +99,17 @@ def _check_hami(cluster: Cluster, result: Plan) -> None:
 
 def plan_removal(cluster: Cluster, kept: dict[str, set[str]]) -> Plan:
     """Our DaemonSets that no Node will use. `kept` has the configurations that stay, by component."""
-    doomed, names = [], []
+    doomed, names, notes = [], [], []
     for component, prefix in NAMES.items():
         in_use = kept.get(component, set())
-        ours = [item.name for item in cluster.running(component) if item.revision]
-        unused = [name for name in ours if name.removeprefix(f"{prefix}-") not in in_use]
+        ours = [item for item in cluster.running(component) if item.revision and item.name.startswith(f"{prefix}-")]
+        idle = [item for item in ours if item.name.removeprefix(f"{prefix}-") not in in_use]
+        unused = [item.name for item in idle if not item.stays]
+        notes += [f"{item} stays, as {item.stays}" for item in idle if item.stays]
         # Their account goes first, as only they show that it is there.
-        if unused and not in_use:
+        if unused and not in_use and len(unused) == len(cluster.running(component)):
             doomed += [Reference.of(item["apiVersion"], item["kind"], item) for item in workloads.support(component)]
         doomed += [Reference("apps/v1", "DaemonSet", name, NAMESPACE) for name in unused]
         names += unused
     definitions = [item.definition() for item in doomed]
-    return Plan([RemovePlugin(f"remove the DaemonSet {listing(names)}", definitions)] if names else [])
+    return Plan([RemovePlugin(f"remove the DaemonSet {listing(names)}", definitions)] if names else [], notes=notes)

@@ -11,6 +11,7 @@ from ....host.extension import ClusterWork
 from ....host.observation import Observation
 from ....kube.client import Kube, retry_conflicts
 from ....kube.cluster import Cluster
+from ....kube.ownership import record
 from ..choices import Choices
 from ..settings import AscendSettings
 from . import reading
@@ -45,7 +46,8 @@ def _allow(kube: Kube, images: list[str]) -> bool:
     else:
         path, __, name = WHITELIST.rpartition("/")
         kind = {"apiVersion": "app.alauda.io/v1alpha1", "kind": "ImageWhiteList"}
-        kube.create(path, {**kind, "metadata": {"name": name, "labels": OURS}, "spec": spec})
+        made = kube.create(path, {**kind, "metadata": {"name": name, "labels": OURS}, "spec": spec})
+        record(kube, WHITELIST, made)
     return True
 
 

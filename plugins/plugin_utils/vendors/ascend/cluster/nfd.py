@@ -58,6 +58,8 @@ NFD_RUNS: Milestone = Milestone("Node Feature Discovery", _not_running)
 
 class InstallNfdPlugin(ApplyWhatIsLeft):
     name = "nfd_plugin"
+    # ACP makes the object again under a name of its own, so no UID of ours would hold.
+    writes = ""
     traits = before_nodes()
     rests_on = (Milestone("ACP to offer its NFD plugin", _not_offered),)
 

@@ -126,6 +126,8 @@ class Olm:
     operator_groups: list[Reference] = field(default_factory=list)
     install_plans: list[InstallPlan] = field(default_factory=list)
     csvs: list[Csv] = field(default_factory=list)
+    # The other Subscriptions and CSVs in its namespace, which need an OperatorGroup there.
+    neighbours: list[str] = field(default_factory=list)
 
     @property
     def subscribed_version(self) -> str:
@@ -145,8 +147,12 @@ def read_olm(kube: Kube, cluster: Cluster, settings: AscendFleetSettings) -> Olm
     offered = (item for item in cluster.list_kind(kube, "PackageManifest") if item["metadata"]["name"] == package)
     groups = kube.items(f"/apis/{GROUP_API}/{place}/operatorgroups")
     csvs = kube.items(f"/apis/{OLM_API}/{place}/clusterserviceversions", labelSelector="!olm.copiedFrom")
+    here = (item for item in subscriptions if f"namespaces/{item['metadata']['namespace']}" == place)
+    neighbours = [item["metadata"]["name"] for item in here if item["spec"]["name"] != package]
+    neighbours += [name for item in csvs if not (name := item["metadata"]["name"]).startswith(f"{package}.v")]
     return Olm(
         subscription,
+        neighbours=neighbours,
         manifest=next((item for item in map(Manifest.of, offered) if source in ("", item.source)), Manifest()),
         operator_groups=[Reference.of(GROUP_API, "OperatorGroup", item) for item in groups],
         install_plans=list(map(InstallPlan.of, kube.items(f"/apis/{OLM_API}/{place}/installplans"))),

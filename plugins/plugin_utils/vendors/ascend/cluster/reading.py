@@ -7,8 +7,9 @@ from ....host.extension import ClusterLink
 from ....kube import feature_rule
 from ....kube.client import Kube
 from ....kube.cluster import Cluster, Reference
+from ....kube.workloads import HELM_RELEASE
 from ..settings import AscendFleetSettings
-from .helm_releases import RECORD, HelmRelease, read_releases
+from .helm_releases import RECORD, RELEASE_NAMES, HelmRelease, read_releases
 from .olm_objects import Olm, read_olm
 from .platform import Platform, read_platform
 from .policy import POLICY_API, Form, Policy
@@ -27,6 +28,8 @@ class AscendCluster:
     # Our NodeFeatureRule, and the Nodes that it names for each device.
     rule: Reference | None = None
     rule_nodes: dict[str, frozenset[str]] = field(default_factory=dict)
+    # The rules of other programs, which need NFD too.
+    other_rules: list[str] = field(default_factory=list)
     runtime_class: Reference | None = None
     record: Reference | None = None
     releases: dict[str, HelmRelease] = field(default_factory=dict)
@@ -68,11 +71,12 @@ def read(link: ClusterLink, cluster: Cluster) -> AscendCluster:
     kube, settings = link.kube, link.settings.of(AscendFleetSettings)
     delivery = settings.operator_delivery
 
-    def first(kind: str, **filters: str) -> Json:
-        return next(iter(cluster.list_kind(kube, kind, **filters)), {})
+    def first(kind: str) -> Json:
+        return next(iter(cluster.list_kind(kube, kind)), {})
 
     policy, control = first("NPUClusterPolicy"), first("NPUOperatorCtl")
-    rule = first("NodeFeatureRule", fieldSelector=f"metadata.name={feature_rule.rule_name('ascend')}")
+    rules = {item["metadata"]["name"]: item for item in cluster.list_kind(kube, "NodeFeatureRule")}
+    rule = rules.pop(feature_rule.rule_name("ascend"), {})
     record = kube.get("/api/v1/namespaces/{namespace}/configmaps/{name}".format_map(RECORD))
     whitelist = kube.get(WHITELIST) if delivery == "olm" else {}
     return AscendCluster(
@@ -80,6 +84,7 @@ def read(link: ClusterLink, cluster: Cluster) -> AscendCluster:
         control=Form.of(cluster.apis["NPUOperatorCtl"].version, control) if control else None,
         rule=_reference("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", rule),
         rule_nodes=feature_rule.nodes_named(rule),
+        other_rules=[name for name, item in rules.items() if not _is_of_the_components(item["metadata"])],
         runtime_class=_reference("node.k8s.io/v1", "RuntimeClass", kube.get(RUNTIME_CLASS)),
         record=_reference("v1", "ConfigMap", record),
         releases={} if delivery == "managed" else read_releases(kube, record.get("data", {})),
@@ -88,6 +93,12 @@ def read(link: ClusterLink, cluster: Cluster) -> AscendCluster:
         whitelist=_reference("app.alauda.io/v1alpha1", "ImageWhiteList", whitelist),
         allowed_images=whitelist.get("spec", {}).get("repoList") or [],
     )
+
+
+def _is_of_the_components(rule: Json) -> bool:
+    owners = {owner["kind"] for owner in rule.get("ownerReferences", [])}
+    by_operator = bool(owners & {"NPUClusterPolicy", "NPUOperatorCtl"})
+    return by_operator or rule.get("annotations", {}).get(HELM_RELEASE) in RELEASE_NAMES
 
 
 def _reference(api_version: str, kind: str, item: Json) -> Reference | None:

@@ -12,7 +12,7 @@ from ..choices import Choices
 from .components import NFD
 from .helm_releases import UNREADABLE
 from .olm_state import wanted_csv
-from .reading import WHITELIST, AscendCluster
+from .reading import AscendCluster
 from .steps import in_global_cluster
 
 # Removing this release would delete every job of its kinds.
@@ -21,22 +21,21 @@ KEPT_RELEASE = "mindcluster-crds"
 
 class RemoveOperator(RemoveObjects):
     name = "remove_objects"
+    vouched = ("ClusterServiceVersion",)
 
 
 class RemovePlugins(RemoveObjects):
+    """ACP makes these objects again from ours, so only the label tells whose they are."""
+
     name = "remove_plugins"
+    task_file = "remove_objects.yml"
 
     def begin(self, work: ClusterWork) -> Json:
         return in_global_cluster(work, self.arguments())
 
 
-class RemoveWhitelist(ClusterStep):
+class RemoveWhitelist(RemoveObjects):
     name = "remove_whitelist"
-    traits = RemoveObjects.traits
-
-    def begin(self, work: ClusterWork) -> None:
-        work.link.kube.delete(WHITELIST)
-        work.changed = True
 
 
 @dataclass(frozen=True)
@@ -59,33 +58,52 @@ class RemoveRecord(RemoveObjects):
 
 
 def plan(choices: Choices, own: AscendCluster) -> Plan:
-    result = Plan(RemoveOperator.of(_operator_objects(choices, own)))
-    plugins = [item.reference for item in own.platform.installed] if own.platform else []
-    result.steps += RemovePlugins.of(_ours(*plugins))
-    if _ours(own.whitelist):
-        result.add(RemoveWhitelist("remove the ImageWhiteList ascend-driver"))
-    releases = [item for item in own.releases.values() if item.ours and item.name != KEPT_RELEASE]
+    result, forms = Plan(), [form.reference for form in (own.control, own.policy) if form]
+    made = [*forms, own.rule, own.runtime_class, own.whitelist, *own.olm.operator_groups]
+    made += [own.olm.subscription.reference] if own.olm.subscription else []
+    result.notes += [
+        f"{item.kind} {item.name} stays, as {listing(item.editors)} has written to it"
+        for item in made
+        if item and item.ours and item.editors
+    ]
+    if own.olm.subscription and own.form and not own.form.reference.removable:
+        result.notes.append(f"the operator stays, as {own.form.reference.kind} {own.form.reference.name} needs it")
+        return result
+    result.steps += RemoveOperator.of(_removable(*forms, own.rule, own.runtime_class) + _olm(choices, own, result))
+    plugins = [item.reference for item in own.platform.installed if item.reference.ours] if own.platform else []
+    kept = {KEPT_RELEASE}
+    if own.other_rules:
+        result.notes.append(f"NFD stays, as the NodeFeatureRule {listing(own.other_rules)} needs it")
+        kept, plugins = {*kept, NFD}, []
+    result.steps += RemovePlugins.of(plugins) + RemoveWhitelist.of(_removable(own.whitelist))
+    releases = [item for item in own.releases.values() if item.ours and item.name not in kept]
     if any(item.status == UNREADABLE for item in releases):
         result.block("rights", "we may not read Helm's Secrets", "that right", "bind the ClusterRole npuops-charts")
     if releases:
         releases.sort(key=lambda item: item.name == NFD)
         summary = f"remove the Helm release {listing(item.name for item in releases)}"
         result.add(RemoveReleases(summary, [ReleaseName(item.name, item.namespace) for item in releases]))
-    if own.record and KEPT_RELEASE not in own.releases:
+    if own.record and not kept & own.releases.keys():
         result.steps += RemoveRecord.of([own.record])
     return result
 
 
-def _operator_objects(choices: Choices, own: AscendCluster) -> list[Reference]:
-    # A form must be gone before the operator that clears up after it.
-    objects = _ours(*(form.reference for form in (own.control, own.policy) if form), own.rule, own.runtime_class)
+def _olm(choices: Choices, own: AscendCluster, result: Plan) -> list[Reference]:
+    """They follow the form, which must be gone before the operator that clears up after it."""
+    objects, users = [], own.olm.neighbours
     subscription, csv = own.olm.subscription, wanted_csv(choices, own.olm)
-    if subscription and subscription.reference.ours:
+    if subscription and subscription.reference.removable:
         # The Subscription shows that the CSV is ours, so the CSV goes first. It goes again, as OLM may bring it back.
         csvs = [csv.reference] if csv else []
-        objects += [*csvs, subscription.reference, *csvs]
-    return objects + _ours(*own.olm.operator_groups)
+        objects = [*csvs, subscription.reference, *csvs]
+    elif subscription:
+        users = [subscription.reference.name, *users]
+    groups = [item for item in _removable(*own.olm.operator_groups) if item.name == choices.settings.operator_package]
+    if groups and users:
+        result.notes.append(f"OperatorGroup {groups[0].name} stays, as {listing(users)} needs it")
+        return objects
+    return objects + groups
 
 
-def _ours(*references: Reference | None) -> list[Reference]:
-    return [item for item in references if item and item.ours]
+def _removable(*references: Reference | None) -> list[Reference]:
+    return [item for item in references if item and item.removable]

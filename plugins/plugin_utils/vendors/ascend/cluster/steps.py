@@ -70,6 +70,7 @@ class SideStep(ClusterStep):
 @dataclass(frozen=True)
 class ApplyWhatIsLeft(SideStep):
     task_file = "apply_objects.yml"
+    writes = "definitions"
 
     # Empty while they depend on what an earlier step brings.
     definitions: list[Json]
