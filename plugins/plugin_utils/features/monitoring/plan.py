@@ -39,7 +39,8 @@ class SetUpMonitoring(ClusterStep):
         now = plan(work.link.settings.of(MonitoringSettings), work.cluster, work.run)
         if now.problems:
             raise Failure(*now.problems)
-        if step := now.find(SetUpMonitoring):
+        step = now.find(SetUpMonitoring)
+        if step and step.remove:
             work.changed |= Objects(work.link.kube, work.waiter).remove(step.remove)
         return step.arguments() if step and step.write else None
 
