@@ -6,6 +6,7 @@ import urllib.request
 import pytest
 
 from plugins.module_utils.base import transport
+from plugins.module_utils.system import mirror
 from plugins.plugin_utils.adapter.extensions import SECTIONS
 from plugins.plugin_utils.config import inputs
 from plugins.plugin_utils.config.run import EVERYTHING, Run
@@ -14,6 +15,8 @@ from plugins.plugin_utils.core.errors import InputError, ProvisionError
 from plugins.plugin_utils.features.awx import definitions as awx
 from plugins.plugin_utils.features.bundle import contents, fetching, manifest, use
 from plugins.plugin_utils.planner import tags
+from plugins.plugin_utils.releases.catalog import Release
+from plugins.plugin_utils.steps.packages import place_of
 from plugins.plugin_utils.vendors.ascend.releases import AscendCatalog
 from plugins.plugin_utils.vendors.ascend.settings import AscendFleetSettings
 from plugins.plugin_utils.vendors.cambricon.settings import CambriconSettings
@@ -182,3 +185,16 @@ def test_each_template_names_a_playbook_and_variables_that_exist():
 )
 def test_tags_choose_the_parts(wanted, skipped, parts):
     assert tags.narrowed(Run(), wanted, skipped, ["always", "npu"]).tags == parts
+
+
+def test_the_mirror_serves_a_package_only_where_its_hash_is_known():
+    release, given = Release("driver", "", "", "", package="d.zip", sha256="a" * 64), {"npu_mirror_host": "m"}
+    _, url = place_of(use.applied(settings_of(**given), {"m": "10.0.0.1"}.get), release)
+    config = mirror.configuration(8780, {"d.zip": release.sha256, "x; autoindex on": "b" * 64})
+    assert [line.strip() for line in config.splitlines() if "location" in line or "root" in line] == [
+        "location / { return 404; }",
+        f"location = /{release.sha256}/d.zip {{ alias /var/lib/npuops-mirror/d.zip; }}",
+    ]
+    assert url == f"http://10.0.0.1:8780/{release.sha256}/d.zip"
+    building = settings_of(npu_packages_source="https://files.test", **given)
+    assert contents.source_of(building, release) == "https://files.test/d.zip"

@@ -180,6 +180,11 @@ def test_the_installed_collection_provisions_from_nginx_and_by_pushing(lab, play
     assert result.statuses == {"cpu": "no card", "a910": "ready", "a910-2": "ready", "duo": "ready"}
     served = [line.split()[0] for line in cpu.sh("journalctl -t npuops_mirror -o cat").splitlines() if "910b" in line]
     assert sorted(served) == [lab.node("a910").address, lab.node("a910-2").address]
+    sha256, path = cpu.sh("sha256sum /var/lib/npuops-mirror/*310p*").split()
+    name, fetch = path.rpartition("/")[2], "python3 -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])'"
+    for place, refused in ((f"{sha256}/{name}", False), (name, True), (f"{'0' * 64}/{name}", True), ("", True)):
+        said = cpu.sh(f"{fetch} http://{cpu.address}:8780/{place} 2>&1", check=False).strip()
+        assert said.endswith("404: Not Found") if refused else said == ""
     assert cpu.sh("systemctl is-active nginx npuops-mirror", check=False).split() == ["inactive", "active"]
     assert "nginx" not in lab.node("duo").sh("rpm -qa")
     with evidence.nothing_changes(lab):

@@ -9,7 +9,7 @@ from string import Template
 from ..base.errors import Json, NodeError
 from ..base.files import diff_of, remove, write_text
 from ..base.programs import run, tail, which
-from . import machine, os_packages, package_store
+from . import machine, os_packages, package_folder, package_store
 
 FOLDER = Path("/var/lib/npuops-mirror")
 CONFIG = Path("/etc/npuops-mirror.conf")
@@ -32,8 +32,8 @@ http {
     default_type application/octet-stream;
     server {
         listen $port;
-        root $folder;
-        location ~ /[.] { return 404; }
+        location / { return 404; }
+$locations
     }
 }
 """)
@@ -59,13 +59,23 @@ def look(arrival: Json) -> Json:
     return {"files": package_store.shelf(FOLDER, arrival), **machine.system()}
 
 
-def serve(port: int, archive: Json, route: Json, timeout: int, check_mode: bool) -> Json:
+def configuration(port: int, files: dict[str, str]) -> str:
+    """Each package is served under its sha256 alone, so its well-known name does not give it away."""
+    locations = (
+        f"        location = /{sha256}/{name} {{ alias {FOLDER / name}; }}"
+        for name, sha256 in sorted(files.items())
+        if not package_folder.SAFE_NAME.search(name)
+    )
+    return CONFIG_TEXT.substitute(port=port, locations="\n".join(locations))
+
+
+def serve(port: int, files: dict[str, str], archive: Json, route: Json, timeout: int, check_mode: bool) -> Json:
     installs = not which("nginx")
     if installs and not check_mode:
         os_packages.install(["nginx"], archive, route, timeout)
         # The package starts a default site.
         _systemctl("disable", "--now", "nginx")
-    changes = write_text(CONFIG, CONFIG_TEXT.substitute(port=port, folder=FOLDER), check_mode)
+    changes = write_text(CONFIG, configuration(port, files), check_mode)
     changes += write_text(UNIT, UNIT_TEXT.substitute(nginx=which("nginx") or "/usr/sbin/nginx"), check_mode)
     stopped = any(run(["systemctl", question, UNIT.name]).code for question in ("is-active", "is-enabled"))
     if (changes or stopped) and not check_mode:

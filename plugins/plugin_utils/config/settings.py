@@ -122,6 +122,8 @@ class Settings(Section):
     # From the bundle: its releases, and the package and sha256 of each system's OS packages.
     bundled_releases: list[Json]
     os_archives: dict[str, Json]
+    # Our own mirror has each package in a folder that is named by its sha256.
+    packages_by_hash: bool
     # What every section says that hosts must agree on.
     fleet_values: Json
 
@@ -135,7 +137,7 @@ class Settings(Section):
                 checks.absolute_path(folder)
             except InputError as error:
                 raise InputError(f"npu_packages_dir: {error}") from error
-        return {"packages_dir": folder, "bundled_releases": [], "os_archives": {}}
+        return {"packages_dir": folder, "bundled_releases": [], "os_archives": {}, "packages_by_hash": False}
 
     @cached_property
     def fleet(self) -> FleetSettings:

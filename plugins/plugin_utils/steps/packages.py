@@ -60,6 +60,8 @@ def place_of(settings: Settings, release: Release) -> tuple[str, str]:
         return source, posixpath.join(folder, release.package)
     if source == "node":
         return source, posixpath.join(folder or DRIVER_STAGE, release.package)
+    if settings.packages_by_hash:
+        source = f"{source}/{release.sha256}"
     return "url", f"{source}/{quote(release.package)}"
 
 

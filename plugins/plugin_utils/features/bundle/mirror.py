@@ -43,6 +43,7 @@ def set_up(settings: Settings, link: Link, check_mode: bool) -> Json:
     serve = partial(
         mirror.serve,
         port=own.mirror_port,
+        files=host.files | wanted,
         archive=archive,
         route=settings.route,
         timeout=timeout,

@@ -36,7 +36,11 @@ def _through_mirror(settings: Settings, address_of: Callable[[str], str]) -> Set
             f"npu_mirror_host: {settings.mirror_host} is not in the inventory; in a job slice, set npu_mirror_address"
         )
     host = f"[{address}]" if ":" in address else address
-    return settings.changed(packages_source=f"http://{host}:{own.mirror_port}", no_proxy=[*settings.no_proxy, address])
+    return settings.changed(
+        packages_source=f"http://{host}:{own.mirror_port}",
+        packages_by_hash=True,
+        no_proxy=[*settings.no_proxy, address],
+    )
 
 
 def _from_bundle(settings: Settings, folder: str) -> Settings:
