@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import shutil
 import stat
@@ -46,6 +47,25 @@ def replacing(path: Path, mode: int = 0o644) -> Iterator[IO[bytes]]:
 def remove(path: Path) -> None:
     with contextlib.suppress(FileNotFoundError):
         path.unlink()
+
+
+def remove_folder(folder: Path) -> None:
+    """With all that it holds. A mount cannot go, so it is emptied."""
+    for path in folder.iterdir():
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+        elif path.name != "lost+found":
+            remove_folder(path)
+    remove_if_empty(folder)
+
+
+def remove_if_empty(folder: Path) -> None:
+    try:
+        folder.rmdir()
+    except OSError as error:
+        # It holds something, is a mount or a link to one, or is gone.
+        if error.errno not in (errno.ENOTEMPTY, errno.EBUSY, errno.ENOTDIR, errno.ENOENT):
+            raise
 
 
 def why_untrusted(path: Path) -> str:

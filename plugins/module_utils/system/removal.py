@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
-from ..base.files import remove
+from ..base.files import remove, remove_folder, remove_if_empty
 from ..base.records import STATE_DIR, exclusive, load_state
 from . import package_store, vendors
 
@@ -16,8 +15,7 @@ def remove_the_rest(vendor: str, paths: list[str]) -> None:
     vendors.load(vendor).remove_software(load_state("owned"))
     for staged in map(Path, load_state("packages").get("staged", [])):
         remove(staged)
-        if staged.parent.is_dir() and not any(staged.parent.iterdir()):
-            staged.parent.rmdir()
+        remove_if_empty(staged.parent)
     for path in (package_store.RESTORE_AT_BOOT, *map(Path, paths)):
         remove(path)
-    shutil.rmtree(STATE_DIR)
+    remove_folder(STATE_DIR)
