@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from ..base.errors import NodeError
-from ..base.files import scratch_folder
+import shutil
+from pathlib import Path
+
+from ..base.errors import Json, NodeError
+from ..base.files import read, remove_if_empty, remove_unedited, scratch_folder, text_hash
 from ..base.programs import run, tail
-from ..base.records import exclusive, mark_owned
+from ..base.records import exclusive, load_state, mark_owned
 from ..system import package_store
 from . import state
 
 SECONDS = 300
+# Its folder also has the lists that users add.
+MOUNT_LIST = Path("/etc/ascend-docker-runtime.d/base.list")
 
 
 @exclusive()
@@ -29,8 +34,19 @@ def install(package: str, sha256: str, version: str, accept_eula: bool, work_dir
         # The licence prompt loops on end of input, so it always gets an answer.
         answer = "Y\n" if accept_eula else "N\n"
         output = run(argv, SECONDS, {"TMPDIR": str(folder)}, stdin=answer)
+    if not before or "mount_list" in load_state("owned"):
+        mark_owned("mount_list", text_hash(read(MOUNT_LIST)))
     if output.code or state.runtime_version() in ("", before):
         raise NodeError(
             f"{package} installed nothing (exit code {output.code}). If it asks for licence terms "
             f"to be accepted, read them and set npu_accept_eula=true. End of its output:\n{tail(output.text)}"
         )
+
+
+def remove(owned: Json) -> None:
+    """The vendor's own uninstaller would also edit Docker's configuration, which it never wrote."""
+    if owned.get("runtime"):
+        shutil.rmtree(state.RUNTIME_DIR, ignore_errors=True)
+        # 0.2.0 recorded no hash.
+        remove_unedited(MOUNT_LIST, owned.get("mount_list", text_hash(read(MOUNT_LIST))))
+        remove_if_empty(MOUNT_LIST.parent)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
 from ..base.errors import Json
 from ..system.vendors import HostVendor
-from . import installer, mindio, roce, state
-
-RUNTIME_PATHS = (state.RUNTIME_DIR, Path("/etc/ascend-docker-runtime.d"))
+from . import installer, mindio, roce, runtime, state
 
 
 class Ascend(HostVendor):
@@ -43,9 +40,7 @@ class Ascend(HostVendor):
             python = thing.partition("mindio ")[2]
             if python and Path(python).exists():
                 mindio.pip(python, "uninstall", "--yes", *wheels)
-        # The vendor's own uninstaller would also edit Docker's configuration, which it never wrote.
-        for folder in RUNTIME_PATHS if owned.get("runtime") else ():
-            shutil.rmtree(folder, ignore_errors=True)
+        runtime.remove(owned)
 
 
 VENDOR = Ascend()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import hashlib
 import os
 import shutil
 import stat
@@ -47,6 +48,16 @@ def replacing(path: Path, mode: int = 0o644) -> Iterator[IO[bytes]]:
 def remove(path: Path) -> None:
     with contextlib.suppress(FileNotFoundError):
         path.unlink()
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def remove_unedited(path: Path, sha256: str) -> None:
+    """For a text file that we wrote with this hash."""
+    if not path.is_symlink() and text_hash(read(path)) == sha256:
+        remove(path)
 
 
 def remove_folder(folder: Path) -> None:

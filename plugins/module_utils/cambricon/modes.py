@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from ..base.errors import Json, NodeError
-from ..base.files import remove, replacing
+from ..base.files import read, remove_unedited, replacing, text_hash
 from ..base.programs import run, tail
 from ..base.records import exclusive, load_state, mark_owned
 from . import state
@@ -71,7 +71,9 @@ def apply(smlu: bool, profiles: list[int], commands: dict[str, str], timeout: in
             f"cnmon could not set the mode: {tail(output.text, 5)}\nCheck the mode's variables, and npu_mlu_commands."
         )
     if wanted:
-        for path, text, mode in ((SCRIPT, PREAMBLE + "\n".join([*wanted, ""]), 0o755), (UNIT, UNIT_TEXT, 0o644)):
+        script = PREAMBLE + "\n".join([*wanted, ""])
+        mark_owned("mlu_script", text_hash(script))
+        for path, text, mode in ((SCRIPT, script, 0o755), (UNIT, UNIT_TEXT, 0o644)):
             with replacing(path, mode) as stream:
                 stream.write(text.encode())
         enabled = run(["systemctl", "enable", UNIT.name])
@@ -85,5 +87,9 @@ def apply(smlu: bool, profiles: list[int], commands: dict[str, str], timeout: in
 def remove_unit() -> None:
     if UNIT.exists():
         run(["systemctl", "disable", UNIT.name])
-    remove(UNIT)
-    remove(SCRIPT)
+    remove_unedited(UNIT, text_hash(UNIT_TEXT))
+    # 0.2.0 recorded no hash.
+    script = read(SCRIPT)
+    remove_unedited(
+        SCRIPT, load_state("owned").get("mlu_script", text_hash(script) if script.startswith(PREAMBLE) else "")
+    )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 from string import Template
 
@@ -86,14 +85,13 @@ def serve(port: int, files: dict[str, str], archive: Json, route: Json, timeout:
 
 
 def take_down(check_mode: bool) -> Json:
-    present = [path for path in (UNIT, CONFIG, FOLDER) if path.exists()]
+    present = [path for path in (UNIT, CONFIG, FOLDER / ".hashes.json") if path.exists()]
     if not check_mode:
         if UNIT in present:
             _systemctl("disable", "--now", UNIT.name)
         remove(UNIT)
         remove(CONFIG)
-        if FOLDER in present:
-            shutil.rmtree(FOLDER)
+        package_store.clear_shelf(FOLDER)
     return {"changed": bool(present), "diff": [diff_of(path, "present\n", "absent\n") for path in present]}
 
 

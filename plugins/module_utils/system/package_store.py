@@ -12,7 +12,16 @@ from typing import IO
 
 from ..base import transport
 from ..base.errors import Json, NodeError
-from ..base.files import make_trusted_folder, read, remove, replacing, why_untrusted
+from ..base.files import (
+    make_trusted_folder,
+    read,
+    remove,
+    remove_if_empty,
+    remove_unedited,
+    replacing,
+    text_hash,
+    why_untrusted,
+)
 from ..base.records import STATE_DIR, exclusive, load_state, save_state
 
 CACHE = STATE_DIR / "packages"
@@ -41,9 +50,17 @@ def _observe_folder(folder: Path, record: Json) -> Json:
     return {
         "untrusted": untrusted,
         "files": {path.name: "" if why_untrusted(path) else _known_sha256(path, record) for path in files},
-        "ours": [path.name for path in files if str(path) in record.get("staged", [])],
+        "ours": [path.name for path in files if _is_ours(path, record)],
         "restored_at_boot": [path.name for path in files if f" {path} " in read(RESTORE_AT_BOOT)],
     }
+
+
+def _is_ours(path: Path, record: Json) -> bool:
+    """We put it there, and it is as we left it."""
+    known = record.get("hashes", {}).get(str(path))
+    if not known or str(path) in record.get("found", []) or path.is_symlink() or not path.is_file():
+        return False
+    return bool(_known_sha256(path, record) == known["sha256"])
 
 
 def _stamp(path: Path) -> list[int]:
@@ -117,9 +134,12 @@ def store(package: str, sha256: str, source: str, stage_dir: str | None) -> bool
     if stage_dir:
         target = Path(stage_dir, package)
         make_trusted_folder(target.parent)
-        changed |= _place(str(CACHE / package), target, sha256, record)
+        placed = _place(str(CACHE / package), target, sha256, record)
+        if not placed and str(target) not in record["staged"]:
+            record["found"] = sorted({*record.get("found", []), str(target)})
+        changed |= placed
         for superseded in (path for path in map(Path, record["staged"]) if path.parent == target.parent):
-            if superseded != target:
+            if superseded != target and _is_ours(superseded, record):
                 remove(superseded)
         record["staged"] = [*(path for path in record["staged"] if Path(path).parent != target.parent), str(target)]
         changed |= _restore_at_boot(record["staged"])
@@ -145,11 +165,24 @@ def _place(source: str, target: Path, sha256: str, record: Json) -> bool:
     return missing
 
 
-def _restore_at_boot(staged: list[str]) -> bool:
+def unstage() -> None:
+    record = load_state("packages")
+    for path in map(Path, record.get("staged", [])):
+        if _is_ours(path, record):
+            remove(path)
+        remove_if_empty(path.parent)
+    remove_unedited(RESTORE_AT_BOOT, text_hash(_boot_rules(record.get("staged", []))))
+
+
+def _boot_rules(staged: list[str]) -> str:
     lines = ["# Written by npuops.provision: an operator's pods expect these files after /tmp is emptied."]
     for path in map(Path, sorted(staged)):
         lines += [f"d {path.parent} 0755 root root -", f"C {path} 0644 root root - {CACHE / path.name}", f"x {path}"]
-    text = "\n".join([*lines, ""])
+    return "\n".join([*lines, ""])
+
+
+def _restore_at_boot(staged: list[str]) -> bool:
+    text = _boot_rules(staged)
     if read(RESTORE_AT_BOOT) == text:
         return False
     RESTORE_AT_BOOT.parent.mkdir(exist_ok=True)
@@ -170,6 +203,16 @@ def shelf(folder: Path, arrival: Json) -> dict[str, str]:
         with replacing(index) as stream:
             stream.write(json.dumps(record).encode())
     return {path.name: _known_sha256(path, record) for path in folder.glob("[!.]*")}
+
+
+def clear_shelf(folder: Path) -> None:
+    index = folder / ".hashes.json"
+    record = json.loads(read(index) or "{}")
+    for path in folder.glob("[!.]*"):
+        if _is_ours(path, record):
+            remove(path)
+    remove(index)
+    remove_if_empty(folder)
 
 
 def unpack(package: str, sha256: str, folder: Path, suffix: str) -> list[Path]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+from ...module_utils.base.files import text_hash
 from ...module_utils.system import drivers, removal
 from ..core.errors import Failure
 from ..core.findings import Problem
@@ -11,7 +12,7 @@ from ..host.node_plan import Target, Verdict
 from ..host.work import NodeStep, Work
 from ..kube import feature_rule, labels
 from .driver import UNPACK_SECONDS
-from .kernel_hold import APT_KERNEL_PIN
+from .kernel_hold import APT_KERNEL_PIN, APT_PIN
 from .verify import await_kubelet
 
 REMOVAL = Traits(
@@ -48,7 +49,8 @@ class RemoveFiles(NodeStep):
         if work.progress.plan.has(RemoveDriver) and not work.current().driver.absent:
             fix = "read the vendor's log on the node, and run again"
             raise Failure(Problem("not-removed", "the driver is still there", "it gone", fix))
-        work.change(partial(removal.remove_the_rest, vendor=work.seen.vendor.name, paths=[APT_KERNEL_PIN]), 900)
+        hashes = {APT_KERNEL_PIN: text_hash(APT_PIN)}
+        work.change(partial(removal.remove_the_rest, vendor=work.seen.vendor.name, hashes=hashes), 900)
 
 
 @dataclass(frozen=True)
