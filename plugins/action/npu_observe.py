@@ -15,6 +15,7 @@ from ..plugin_utils.core.names import Json
 from ..plugin_utils.features.bundle import use
 from ..plugin_utils.host.observation import Unobserved
 from ..plugin_utils.planner import observe
+from ..plugin_utils.steps.removal import await_running_change
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
@@ -37,6 +38,8 @@ class ActionModule(AskingAction):
         try:
             settings, vendors = use.applied(self.read_settings(), self._address_of), self.session.vendors
             request = observe.facts_request(settings, vendors) | json.loads(json.dumps(arguments["options"]))
+            if run.uninstalling:
+                await_running_change(self.link, 2 * settings.install_timeout)
             raw = self.link.call(partial(npu_facts.observe, **request), code="facts")
             controller = BOOT_ID.read_text().strip() if BOOT_ID.exists() else "none"
             self.store.put(SEEN.of(self.host), observe.interpret(self.host, settings, raw, vendors, controller))

@@ -2,7 +2,9 @@
 
 import errno
 import hashlib
+from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +12,10 @@ from plugins.module_utils.ascend import runtime
 from plugins.module_utils.base import records
 from plugins.module_utils.base.files import text_hash
 from plugins.module_utils.system import package_store, removal
+from plugins.plugin_utils.core.errors import Pending
+from plugins.plugin_utils.core.waiting import Waiter
+from plugins.plugin_utils.host.link import Link
+from plugins.plugin_utils.steps.removal import await_running_change
 
 
 @pytest.fixture
@@ -83,3 +89,20 @@ def test_the_mirror_takes_only_its_own_packages_with_it(tmp_path):
     (folder / "theirs.zip").write_text("y")
     package_store.clear_shelf(folder)
     assert [path.name for path in folder.iterdir()] == ["theirs.zip"]
+
+
+def test_uninstalling_waits_for_an_install_that_still_runs(state):
+    pauses, install = [], ExitStack()
+
+    def sleep(seconds):
+        pauses.append(seconds)
+        if sum(pauses) > 100:
+            install.close()
+
+    here = SimpleNamespace(exchange=lambda call, seconds: {"result": call()})
+    link = Link(here, Waiter(print, lambda: sum(pauses), sleep))
+    install.enter_context(records.exclusive())
+    with pytest.raises(Pending, match="still-running"):
+        await_running_change(link, 10)
+    await_running_change(link, 600)
+    assert not records.change_is_running()

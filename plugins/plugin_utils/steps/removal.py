@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 
+from ...module_utils.base import records
 from ...module_utils.base.files import text_hash
 from ...module_utils.system import drivers, removal
-from ..core.errors import Failure
+from ..core.errors import Failure, Pending
 from ..core.findings import Problem
 from ..core.steps import Phase, Step, Tag, Traits, Undo, harmless
+from ..host.link import Link
 from ..host.node_plan import Target, Verdict
 from ..host.work import NodeStep, Work
 from ..kube import feature_rule, labels
@@ -67,6 +69,18 @@ class Forget(NodeStep):
             if work.progress.plan.needs_slot:
                 await_kubelet(work)
         work.progress.verdict, work.progress.allocatable = Verdict.REMOVED, None
+
+
+def await_running_change(link: Link, timeout: int) -> None:
+    """An install outlives a cancelled run, and a plan that is made before its end would leave its driver behind."""
+
+    def look() -> list[Problem]:
+        if not link.call(partial(records.change_is_running), code="facts"):
+            return []
+        fix = "do not reboot or power off the node; run again later"
+        return [Problem("still-running", "an installer that an earlier run started", "it to finish", fix)]
+
+    link.waiter.until("an earlier run's installer", look, timeout, error=Pending)
 
 
 def plan_driver_removal(target: Target) -> list[Step]:
