@@ -1,7 +1,9 @@
+import time
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -122,3 +124,33 @@ def test_the_variable_reference_is_current():
 )
 def test_selectors(text, matches):
     assert selectors.matches(selectors.parse(text), {"app": "a", "tier": "y"}) is matches
+
+
+def aliases(first, pattern):
+    levels = (f"k{level}: &k{level} " + pattern % ",".join([f"*k{level - 1}"] * 9) for level in range(1, 12))
+    return "\n".join([f"k0: &k0 {first}", *levels])
+
+
+OVERSIZED = {
+    "aliases": aliases("[x]", "[%s]"),
+    "aliases in an inventory": yaml.safe_load(aliases("[x]", "[%s]")),
+    "merge keys": aliases("{a: b}", "{<<: [%s]}"),
+    "long text, repeated": f"a: &a {'x' * 60_000}\nb: [{'*a,' * 1000}]",
+    "itself": "&a {a: *a}",
+    "deep": "[" * 100_000,
+    "a long number": f"a: 0x{'f' * 5000}",
+}
+
+
+@pytest.mark.parametrize("name", ["npu_node_labels", "npu_flavors", "npu_operator_form_extra"])
+@pytest.mark.parametrize("case", OVERSIZED)
+def test_an_oversized_value_is_refused_quickly_by_name(name, case):
+    inputs.specs()
+    started = time.process_time()
+    with pytest.raises(InputError, match=f"{name}: the value is (too large|nested)"):
+        parse({name: OVERSIZED[case]})
+    assert time.process_time() - started < 2
+
+
+def test_a_few_aliases_are_fine():
+    assert parse({"npu_node_labels": "{a: &same x, b: *same}"}).node_labels == {"a": "x", "b": "x"}

@@ -13,7 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..apply.session import Session
-from ..config import inputs
+from ..config import inputs, sizes
 from ..config.settings import FleetSettings, Settings
 from ..core.errors import InputError, ProvisionError
 from ..core.names import Json, digest
@@ -121,7 +121,8 @@ class ProvisionAction(ActionBase):
 
     def _value(self, name: str) -> Any:
         try:
+            sizes.check(self.variables[name])
             # JSON sheds Ansible's own string and container types.
             return json.loads(json.dumps(self._templar.template(self.variables[name]), default=str))
-        except AnsibleError as error:
+        except (AnsibleError, InputError) as error:
             raise InputError(f"{name}: {error}") from error

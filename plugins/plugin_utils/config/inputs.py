@@ -12,7 +12,7 @@ import yaml
 from ..core import versions
 from ..core.errors import InputError
 from ..core.names import Json
-from . import checks
+from . import checks, sizes
 from .section import Section
 from .settings import FleetSettings, Settings
 
@@ -56,6 +56,7 @@ def parse(variables: Json, own_sections: Iterable[type[Section]]) -> Settings:
     values: Json = {"given": frozenset(name[4:] for name, raw in variables.items() if not is_unset(raw))}
     for name in (name for name in specs() if name not in secrets):
         try:
+            sizes.check(variables.get(name))
             values[name[4:]] = _parse_one(name, variables.get(name), all_checks.get(name[4:]))
         except InputError as error:
             errors.append(f"{name}: {error}")
@@ -113,10 +114,7 @@ def _collection(raw: Any, spec: Json) -> Any:
             raise InputError(f"the text is longer than {MAX_TEXT} characters")
         if spec["type"] == "list" and element is str and not raw.startswith(("[", "- ")):
             return [item.strip() for item in re.split(r"[,\n]", raw) if item.strip()]
-        try:
-            raw = yaml.safe_load(raw)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise InputError("the text is neither YAML nor JSON") from error
+        raw = sizes.load_yaml(raw)
     if spec["type"] == "dict":
         if not isinstance(raw, dict):
             raise InputError(f"expected a mapping, and got a {type(raw).__name__}")
