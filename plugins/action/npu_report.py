@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from ..plugin_utils.adapter.action import ProvisionAction, show
-from ..plugin_utils.core import local_files
+from ..plugin_utils.core import local_files, redaction
 from ..plugin_utils.core.findings import listing
 from ..plugin_utils.core.names import Json
 from ..plugin_utils.features.report import findings, formats, logs, support
@@ -20,7 +20,7 @@ class ActionModule(ProvisionAction):
         return self._write(settings) if self.FOR_FLEET else self._pack_logs(settings)
 
     def _write(self, settings: ReportSettings) -> Json:
-        report, folder = findings.gather(self.session), settings.report_dir
+        report, folder = redaction.throughout(findings.gather(self.session)), settings.report_dir
         for name, content in formats.files(report).items():
             local_files.update(Path(folder, name), content)
         show(formats.as_text(report, folder))

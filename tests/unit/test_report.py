@@ -90,7 +90,7 @@ def test_a_spreadsheet_gets_no_formula(text):
     ],
 )
 def test_a_secret_leaves_the_log_and_its_neighbours_stay(line):
-    cleaned = support.redact(f"before\n{line}\nafter\n")
+    cleaned = support.redact_log(f"before\n{line}\nafter\n")
     assert "S3CRET" not in cleaned
     assert (cleaned[:7], cleaned[-6:]) == ("before\n", "after\n")
 

@@ -15,6 +15,7 @@ from ansible.utils.display import Display
 from ..apply.session import Session
 from ..config import inputs, sizes
 from ..config.settings import FleetSettings, Settings
+from ..core import redaction
 from ..core.errors import InputError, ProvisionError
 from ..core.names import Json, digest
 from ..core.waiting import Waiter
@@ -28,11 +29,13 @@ from .kubeconfig import pinned
 from .processes import Playbook, in_threads
 
 SECRETS = frozenset(name for section in SECTIONS for name in section.SECRETS)
+# The parts of a result that are shown or go to set_stats. The others are arguments of later tasks, and must stay whole.
+FOR_USERS = ("summary", "cause", "failure", "failures", "unread", "notes", "steps", "copied", "diff")
 
 
 def show(text: str) -> None:
     # Text from a node must not drive the user's terminal.
-    Display().display(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text))
+    Display().display(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", redaction.redact(text)))
 
 
 class ProvisionAction(ActionBase):
@@ -66,6 +69,7 @@ class ProvisionAction(ActionBase):
             if self.FOR_FLEET:
                 self.session.fail_fleet(error.problems)
             return {"failed": True, "msg": "\n".join(map(str, error.problems))}
+        result |= {key: redaction.throughout(result[key]) for key in FOR_USERS if key in result}
         if self.connection.discovered and not self._task.delegate_to:
             result["ansible_facts"] = self.connection.discovered
         return result

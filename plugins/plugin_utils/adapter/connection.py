@@ -17,6 +17,7 @@ from ansible.utils.display import Display
 from ...module_utils.base.errors import Json
 from ..core.errors import Failure
 from ..core.findings import Problem
+from ..core.redaction import redact
 from . import node_program
 
 DISCOVERED = "discovered_interpreter_python"
@@ -62,7 +63,7 @@ class Connection:
         if version := answer.get("old_python"):
             raise Failure(Problem("python", f"{python} is Python {version}", "Python 3.7 or later", PYTHON_FIX))
         if trace := answer.get("traceback"):
-            Display().vvv(trace, host=self._plugin._play_context.remote_addr)
+            Display().vvv(redact(trace), host=self._plugin._play_context.remote_addr)
         return answer
 
     def push(self, path: str) -> str:

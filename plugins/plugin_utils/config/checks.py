@@ -27,7 +27,7 @@ def shape(pattern: str, described: str) -> Callable[[Any], Any]:
 dns_label = shape(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a Kubernetes name: lower case, digits and dashes")
 dns_name = shape(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", "a Kubernetes name: lower case, digits, dots and dashes")
 absolute_path = shape(r"(/[\w.+@-]+)+/?", "an absolute path without spaces")
-image_reference = shape(r"\w[\w./:@-]*", "an image reference")
+image_reference = shape(r"\w[\w./:-]*(@sha\d+:\w+)?", "an image reference")
 
 
 def node_folder(path: str) -> str:

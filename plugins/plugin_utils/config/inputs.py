@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from ..core import versions
+from ..core import redaction, versions
 from ..core.errors import InputError
 from ..core.names import Json
 from . import checks, sizes
@@ -57,7 +57,7 @@ def parse(variables: Json, own_sections: Iterable[type[Section]]) -> Settings:
     for name in (name for name in specs() if name not in secrets):
         try:
             sizes.check(variables.get(name))
-            values[name[4:]] = _parse_one(name, variables.get(name), all_checks.get(name[4:]))
+            values[name[4:]] = _parse_discreetly(name, variables.get(name), all_checks.get(name[4:]))
         except InputError as error:
             errors.append(f"{name}: {error}")
     if errors:
@@ -73,14 +73,41 @@ def is_unset(raw: Any) -> bool:
     return raw is None or (isinstance(raw, str) and not raw.strip())
 
 
+def _parse_discreetly(name: str, raw: Any, check: Callable[[Any], Any] | None) -> Any:
+    """A check may cut or respell the value that it quotes, so the message comes from a copy without credentials."""
+    spec = specs()[name]
+    if isinstance(raw, str) and not is_unset(raw) and _is_yaml(raw.strip(), spec):
+        raw = _collection(raw.strip(), spec)
+    # A context's name, such as oidc:alice@corp, only looks like a login.
+    if name != "npu_kube_context":
+        redaction.throughout(raw, _refuse_login)
+    try:
+        return _parse_one(name, raw, check)
+    except InputError:
+        if (hidden := redaction.throughout(raw, redaction.redact_input)) == raw:
+            raise
+    _parse_one(name, hidden, check)
+    raise InputError("the value is wrong, and is not repeated, as it may hold a credential")
+
+
+def _refuse_login(text: str) -> str:
+    if redaction.has_login(text):
+        raise InputError("it holds a user name or password, which would reach logs; use a .netrc file or a pull secret")
+    return text
+
+
+def _is_yaml(text: str, spec: Json) -> bool:
+    """A list of texts may also be written with commas."""
+    if spec["type"] == "list":
+        return spec.get("elements") == "dict" or text.startswith(("[", "- "))
+    return bool(spec["type"] == "dict")
+
+
 def _parse_one(name: str, raw: Any, check: Callable[[Any], Any] | None) -> Any:
     spec = specs()[name]
     if is_unset(raw) and "default" not in spec:
         return _empty(spec)
     value = spec["default"] if is_unset(raw) else _convert(name, raw.strip() if isinstance(raw, str) else raw, spec)
-    # A git URL such as ssh://git@host holds no secret.
-    if re.search(r"(?<!ssh)://[^/\s]*@", str(value)):
-        raise InputError("a URL holds a user name or password, which would reach logs; use a .netrc file instead")
     return check(value) if check else value
 
 
@@ -112,7 +139,7 @@ def _collection(raw: Any, spec: Json) -> Any:
     if isinstance(raw, str):
         if len(raw) > MAX_TEXT:
             raise InputError(f"the text is longer than {MAX_TEXT} characters")
-        if spec["type"] == "list" and element is str and not raw.startswith(("[", "- ")):
+        if not _is_yaml(raw, spec):
             return [item.strip() for item in re.split(r"[,\n]", raw) if item.strip()]
         raw = sizes.load_yaml(raw)
     if spec["type"] == "dict":

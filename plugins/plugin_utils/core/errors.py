@@ -1,10 +1,14 @@
 """The errors that reach a user as a message, never as a traceback."""
 
 from .findings import Problem
+from .redaction import redact
 
 
 class ProvisionError(Exception):
     """Something that the user can act on. The message names the cause and the fix."""
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
 
     @property
     def problems(self) -> list[Problem]:

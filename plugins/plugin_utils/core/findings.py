@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from .redaction import redact
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -12,6 +14,11 @@ class Problem:
     fix: str
     # It speaks against the release that was just installed. Nothing else starts a rollback.
     evidence: bool = False
+
+    def __post_init__(self) -> None:
+        # It also goes into events and annotations.
+        for name in ("found", "needed", "fix"):
+            object.__setattr__(self, name, redact(getattr(self, name)))
 
     def __str__(self) -> str:
         return f"[{self.code}] Found: {self.found}. Needed: {self.needed}. Fix: {self.fix}."
