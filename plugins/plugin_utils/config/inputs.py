@@ -76,7 +76,8 @@ def is_unset(raw: Any) -> bool:
 def _parse_discreetly(name: str, raw: Any, check: Callable[[Any], Any] | None) -> Any:
     """A check may cut or respell the value that it quotes, so the message comes from a copy without credentials."""
     spec = specs()[name]
-    if isinstance(raw, str) and not is_unset(raw) and _is_yaml(raw.strip(), spec):
+    from_yaml = isinstance(raw, str) and not is_unset(raw) and _is_yaml(raw.strip(), spec)
+    if from_yaml:
         raw = _collection(raw.strip(), spec)
     # A context's name, such as oidc:alice@corp, only looks like a login.
     if name != "npu_kube_context":
@@ -86,7 +87,9 @@ def _parse_discreetly(name: str, raw: Any, check: Callable[[Any], Any] | None) -
     except InputError:
         if (hidden := redaction.throughout(raw, redaction.redact_input)) == raw:
             raise
-    _parse_one(name, hidden, check)
+    # YAML may have split a password into a key and its value.
+    if not from_yaml:
+        _parse_one(name, hidden, check)
     raise InputError("the value is wrong, and is not repeated, as it may hold a credential")
 
 
