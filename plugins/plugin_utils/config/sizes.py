@@ -34,7 +34,8 @@ def load_yaml(text: str) -> Any:
         _check_text(text)
         value = yaml.load(text, yaml.CSafeLoader)
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError("the text is neither YAML nor JSON") from error
+        # libyaml reads ahead, and may reach its own limit before we reach ours.
+        raise InputError(TOO_DEEP if "nesting depth" in str(error) else "the text is neither YAML nor JSON") from error
     check(value)
     return value
 
