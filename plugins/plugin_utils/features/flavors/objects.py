@@ -78,7 +78,7 @@ def has_our_name(item: Json, tenants: set[str]) -> bool:
     """A copy keeps our labels, so they alone do not make an object ours."""
     kind, __, name = identity(item)
     if kind == "PodTemplate":
-        return name == item["template"].get("metadata", {}).get("labels", {}).get(workload.FLAVOR_LABEL)
+        return (workload.FLAVOR_LABEL, name) in item["template"].get("metadata", {}).get("labels", {}).items()
     if kind in ("ClusterQueue", "Queue"):
         return name in map(workload.queue_of, tenants)
     return name == (CATALOG if kind in ("ConfigMap", "ResourceQuota") else workload.QUEUE)
