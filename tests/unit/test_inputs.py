@@ -61,7 +61,7 @@ def test_a_survey_gives_the_same_settings_as_yaml():
         ("npu_extra_os_packages", "--allow-unauthenticated", "package name"),
         ("npu_work_dir", "/tmp/a b", "absolute path"),
         ("npu_node_labels", {"rack": 7}, "quote numbers"),
-        ("npu_releases", "[" * 5000, "neither YAML nor JSON"),
+        ("npu_releases", "[" * 5000, "nested more than 32 deep"),
     ],
 )
 def test_a_wrong_input_is_refused_with_help(name, value, message):
