@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.filter.flavor_workload import flavor_workload
-from plugins.plugin_utils.core.errors import InputError
+from plugins.plugin_utils.core.errors import Failure, InputError
 from plugins.plugin_utils.features.flavors import catalog, objects
 from plugins.plugin_utils.features.flavors.catalog import Offer
 from plugins.plugin_utils.features.flavors.plan import plan
@@ -14,6 +14,7 @@ from tests.unit.builders import node, settings_of
 from tests.unit.schemas import validate
 
 A910 = "huawei.com/Ascend910"
+DEFAULTS = [{"name": f"npu-{cards}", "cards": cards} for cards in (1, 2, 4)]
 
 
 def worker(name, cards=8, cpu="192", memory="1536Gi", key=A910, **labels):
@@ -44,7 +45,8 @@ def test_a_default_flavor_is_offered_only_if_one_node_holds_it_and_then_fits_eac
         assert isinstance(entry, Offer) is bool(able)
         for item in able:
             assert all(quantity(amount) <= quantity(item.allocatable[key]) for key, amount in entry.resources.items())
-    again = planned(*nodes, published=result.write)
+    offered = [{"name": offer.name, "cards": offer.cards} for offer in catalog.offers(result.catalog)]
+    again = planned(*nodes, published=planned(*nodes, npu_flavors=offered).write, npu_flavors=offered)
     assert (again.write, again.withdraw, again.to_validate) == ([], [], [])
 
 
@@ -92,7 +94,8 @@ def test_a_tenants_quotas_add_up_and_a_new_quota_needs_no_new_pod():
 def test_an_edit_by_hand_is_put_back():
     published = planned(worker("a")).write
     published[0]["template"]["spec"]["containers"][0]["resources"]["limits"][A910] = "8"
-    assert [item["metadata"]["name"] for item in planned(worker("a"), published=published).write] == ["npu-1"]
+    result = planned(worker("a"), published=published, npu_flavors=DEFAULTS)
+    assert [item["metadata"]["name"] for item in result.write] == ["npu-1"]
 
 
 @pytest.mark.parametrize("queues", ["kueue", "volcano"])
@@ -146,3 +149,67 @@ def test_the_catalog_is_read_back_as_it_was_published():
     result = planned(worker("a", 2))
     assert catalog.from_config_map(result.write[-1]) == result.catalog
     assert result.catalog["npu-4"].code == "card-count"
+
+
+def after(published, flavors, **variables):
+    """The objects in the cluster after one more run."""
+    result = planned(worker("a"), published=published, npu_flavors=flavors, **variables)
+    gone = set(map(objects.identity, result.withdraw))
+    latest = {objects.identity(item): item for item in (*published, *result.write)}
+    return [item for key, item in latest.items() if key not in gone]
+
+
+def limit_of(published, key=A910):
+    quotas = {item["metadata"]["namespace"]: item for item in published if item["kind"] == "ResourceQuota"}
+    return quotas["team"]["spec"]["hard"].get(f"requests.{key}") if "team" in quotas else None
+
+
+LIMITED = {"name": "x", "cards": 1, "tenants": {"team": 4}}
+WITHOUT_QUOTA = {"name": "y", "cards": 2, "tenants": ["team"]}
+
+
+@pytest.mark.parametrize("queues", ["none", "kueue", "volcano"])
+@pytest.mark.parametrize(
+    ("flavors", "limit"),
+    [
+        ([], "0"),
+        ([LIMITED | {"enabled": False}], "0"),
+        ([LIMITED | {"clusters": ["west"]}], "0"),
+        ([LIMITED | {"tenants": {"default": 4}}], "0"),
+        ([LIMITED | {"tenants": ["team"]}], "4"),
+        ([LIMITED, WITHOUT_QUOTA], "4"),
+        ([WITHOUT_QUOTA], "4"),
+    ],
+)
+def test_a_limit_is_lifted_only_for_a_tenant_that_the_user_names(flavors, limit, queues):
+    options = {"npu_flavors_cluster": "east", "npu_flavors_queues": queues}
+    edited = after(after([], [LIMITED], **options), flavors, npu_flavors_unlimited=["default"], **options)
+    assert limit_of(edited) == limit
+    again = planned(worker("a"), published=edited, npu_flavors=flavors, npu_flavors_unlimited=["default"], **options)
+    assert (again.write, again.withdraw) == ([], [])
+    assert limit_of(after(edited, flavors, npu_flavors_unlimited=["team"], **options)) is None
+
+
+@given(st.lists(st.lists(st.tuples(st.booleans(), st.none() | st.integers(0, 8)), max_size=3), max_size=4))
+def test_no_series_of_edits_allows_more_than_before_or_than_the_quotas_say(edits):
+    published = after([], [LIMITED])
+    for edit in edits:
+        flavors = [
+            {"name": f"x{index}", "cards": 1, "enabled": enabled, "tenants": {"team": quota}}
+            for index, (enabled, quota) in enumerate(edit)
+        ]
+        most = max(int(limit_of(published)), sum(quota or 0 for enabled, quota in edit if enabled))
+        published = after(published, flavors)
+        assert int(limit_of(published)) <= most
+
+
+def test_a_limit_that_somebody_added_to_our_quota_stays():
+    published = after([], [LIMITED])
+    published[0]["spec"]["hard"]["requests.cpu"] = "10"
+    assert limit_of(after(published, [LIMITED | {"tenants": {"team": 2}}]), "cpu") == "10"
+
+
+@pytest.mark.parametrize("unset", [{}, {"npu_flavors": ""}, {"npu_flavors": None, "npu_flavors_namespace": "default"}])
+def test_with_a_catalog_in_the_cluster_unset_flavors_are_refused(unset):
+    with pytest.raises(Failure, match="npu_flavors is not set, and the cluster's catalog has x"):
+        planned(worker("a"), published=after([], [LIMITED]), **unset)

@@ -72,7 +72,9 @@ def test_the_default_flavors_are_sized_from_the_nodes_and_validated(lab, play):
     }
     assert len({item["memory"] for item in limits.values()}) == 3
     with evidence.nothing_changes(lab, []):
-        assert play("flavors.yml").changed == 0
+        assert "[flavors-unset]" in play("flavors.yml", ok=False).output
+        same = [{"name": f"npu-{count}", "cards": count, "resource": A910} for count in (1, 2, 4)]
+        assert publish(play, same).changed == 0
 
 
 def test_a_flavor_that_no_single_node_holds_is_refused_and_nothing_changes(lab, play):
@@ -89,8 +91,17 @@ def test_own_flavors_replace_ours_and_nobody_elses(lab, play):
         "template": {"spec": evidence.pod_spec()},
     }
     lab.kubectl("create", "-f", "-", stdin=theirs)
+    copy = lab.get("podtemplate", "npu-1")
+    assert copy["metadata"]["annotations"]["npuops.provision/uid"] == copy["metadata"]["uid"]
+    marks = {key: copy["metadata"][key] for key in ("labels", "annotations")}
+    for place in ({"name": "mine"}, {"name": "npu-1", "namespace": "team"}):
+        lab.kubectl("create", "-f", "-", stdin=copy | {"metadata": marks | place})
+    lab.kubectl("patch", "podtemplate", "npu-2", "--patch", '{"template": {"spec": {"hostname": "edited"}}}')
     publish(play)
-    assert set(templates(lab)) == {"default/old", "team/train-2", "team/infer-1"}
+    kept = {"default/mine", "team/npu-1", "default/npu-2"}
+    assert set(templates(lab)) == {"default/old", "team/train-2", "team/infer-1", *kept}
+    for namespace, name in (item.split("/") for item in kept):
+        lab.kubectl("delete", "podtemplate", "-n", namespace, name)
     assert lab.get("resourcequota", "-n", "team", "npuops-flavors")["spec"]["hard"] == {f"requests.{A910}": "2"}
     with evidence.nothing_changes(lab, []):
         assert publish(play).changed == 0
@@ -189,7 +200,9 @@ def test_queues_are_accepted_by_the_upstream_crds(lab, play, queues, kinds):
     assert publish(play, flavors, npu_flavors_queues=queues).changed == 0
 
 
-def test_an_empty_list_withdraws_everything_of_ours(lab, play):
+def test_an_empty_list_withdraws_everything_of_ours_but_a_limit(lab, play):
     play.role("npu_flavors", npu_flavors=[])
     assert set(templates(lab)) == {"default/old"}
+    assert lab.get("resourcequota", "-n", "team", "npuops-flavors")["spec"]["hard"] == {f"requests.{A910}": "0"}
+    publish(play, [], npu_flavors_unlimited="team")
     assert not lab.get("resourcequotas,configmaps", "-A", "-l", "npuops.provision/flavors")["items"]

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from functools import partial
 
+from ...module_utils.base import records
+from ...module_utils.base.files import text_hash
 from ...module_utils.system import drivers, removal
-from ..core.errors import Failure
+from ..core.errors import Failure, Pending
 from ..core.findings import Problem
 from ..core.steps import Phase, Step, Tag, Traits, Undo, harmless
+from ..host.link import Link
 from ..host.node_plan import Target, Verdict
 from ..host.work import NodeStep, Work
 from ..kube import feature_rule, labels
 from .driver import UNPACK_SECONDS
-from .kernel_hold import APT_KERNEL_PIN
+from .kernel_hold import APT_KERNEL_PIN, APT_PIN
 from .verify import await_kubelet
 
 REMOVAL = Traits(
@@ -55,7 +58,8 @@ class RemoveFiles(NodeStep):
         if work.progress.plan.has(RemoveDriver) and not work.current().driver.absent:
             fix = "read the vendor's log on the node, and run again"
             raise Failure(Problem("not-removed", "the driver is still there", "it gone", fix))
-        work.change(partial(removal.remove_the_rest, vendor=work.seen.vendor.name, paths=[APT_KERNEL_PIN]), 900)
+        hashes = {APT_KERNEL_PIN: text_hash(APT_PIN)}
+        work.change(partial(removal.remove_the_rest, vendor=work.seen.vendor.name, hashes=hashes), 900)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,18 @@ class Forget(NodeStep):
             if work.progress.plan.needs_slot:
                 await_kubelet(work)
         work.progress.verdict, work.progress.allocatable = Verdict.REMOVED, None
+
+
+def await_running_change(link: Link, timeout: int) -> None:
+    """An install outlives a cancelled run, and a plan that is made before its end would leave its driver behind."""
+
+    def look() -> list[Problem]:
+        if not link.call(partial(records.change_is_running), code="facts"):
+            return []
+        fix = "do not reboot or power off the node; run again later"
+        return [Problem("still-running", "an installer that an earlier run started", "it to finish", fix)]
+
+    link.waiter.until("an earlier run's installer", look, timeout, error=Pending)
 
 
 def plan_driver_removal(target: Target) -> list[Step]:

@@ -6,9 +6,10 @@ from ...config.settings import Settings
 from ...core.errors import Failure
 from ...core.findings import Problem, listing
 from ...core.names import Json
+from ...kube import ownership
 from ...kube.cluster import Reference
 from ...steps.validation_pod import image_of
-from . import catalog, objects, resolve
+from . import catalog, limits, objects, resolve
 from .catalog import Entries, Offer
 from .read import Site
 from .settings import FlavorSettings
@@ -23,10 +24,15 @@ class FlavorPlan:
     to_validate: list[Offer] = field(default_factory=list)
     write: list[Json] = field(default_factory=list)
     withdraw: list[Json] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def plan(settings: Settings, site: Site) -> FlavorPlan:
     result, own, are_defaults = FlavorPlan(), settings.of(FlavorSettings), "flavors" not in settings.fleet.given
+    if are_defaults and site.catalog:
+        found = f"npu_flavors is not set, and the cluster's catalog has {listing(site.catalog)}"
+        fix = "use the inventory that has these flavors, or set npu_flavors to those that you want"
+        raise Failure(Problem("flavors-unset", found, "npu_flavors, as the defaults would replace the catalog", fix))
     _check_site(own, site)
     for flavor in own.flavors:
         try:
@@ -34,7 +40,7 @@ def plan(settings: Settings, site: Site) -> FlavorPlan:
         except Failure as failure:
             entry = result.refused[flavor.name] = failure.problems[0]
         result.catalog[flavor.name] = entry
-    # One of the user's own that is refused changes nothing, as withdrawing it would lift its tenants' quotas.
+    # One of the user's own that is refused changes nothing, as withdrawing it would shut its tenants out.
     if result.refused and not are_defaults:
         result.blocked = True
         return result
@@ -42,7 +48,9 @@ def plan(settings: Settings, site: Site) -> FlavorPlan:
     tried = [replace(offer, tenants={}) for offer in catalog.offers(site.catalog)]
     untried = [offer for offer in catalog.offers(result.catalog) if replace(offer, tenants={}) not in tried]
     result.to_validate = sorted(untried, key=lambda offer: offer.cards)
-    wanted = objects.wanted(result.catalog, own.flavors_namespace, image_of(settings), own.flavors_queues, site.nodes)
+    tenants = limits.tenants(catalog.offers(result.catalog), site.quotas, own.flavors_unlimited)
+    result.notes = limits.notes(tenants)
+    wanted = objects.wanted(result.catalog, tenants, own, image_of(settings), site.nodes)
     for item in wanted:
         current = site.published.get(objects.identity(item))
         if not current:
@@ -51,11 +59,11 @@ def plan(settings: Settings, site: Site) -> FlavorPlan:
             item["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"]
             result.write.append(item)
     kept = set(map(objects.identity, wanted))
-    result.withdraw = [
-        Reference.of(item["apiVersion"], item["kind"], item).definition()
-        for key, item in reversed(site.published.items())
-        if key not in kept
-    ]
+    for item in (item for key, item in reversed(site.published.items()) if key not in kept):
+        if reason := ownership.why_it_stays(item):
+            result.notes.append(f"{ownership.describe(item)} stays, as {reason}")
+        else:
+            result.withdraw.append(Reference.of(item["apiVersion"], item["kind"], item).definition())
     return result
 
 
