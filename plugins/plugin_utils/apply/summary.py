@@ -104,7 +104,7 @@ def table(rows: list[Json], columns: tuple[str, ...] = COLUMNS) -> str:
     cells = [[name.upper() for name in columns]]
     cells += [[str(item[name]) if item[name] not in ("", None) else "-" for name in columns] for item in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+    return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in cells)
 
 
 def whole(session: Session) -> Json:

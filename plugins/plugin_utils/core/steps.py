@@ -65,7 +65,7 @@ class Traits:
     needs_reboot: bool
     undo: Undo
     tag: Tag
-    # Each is "verb resource[/subresource][.group] [namespace]". A namespace may name a setting, as {validation_namespace}.
+    # Each is "verb resource[/subresource][.group] [namespace]". A namespace may be a variable's name in braces.
     rights: tuple[str, ...]
 
 

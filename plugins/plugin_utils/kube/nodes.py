@@ -59,7 +59,7 @@ class Node:
                 return read_record(kind, annotations[key]) if key in annotations else None
             except Malformed as error:
                 found = f"the annotation {key} of Node {name} cannot be read: {error}"
-                fix = f"upgrade the collection if it is older; otherwise correct it, or run `kubectl annotate node {name} {key}-`"
+                fix = f"correct it or run `kubectl annotate node {name} {key}-`; for a newer format, upgrade instead"
                 damaged[kind.NAME] = Problem("damaged-record", found, "a record that we can read", fix)
                 return None
 

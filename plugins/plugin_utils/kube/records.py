@@ -1,10 +1,11 @@
 """The records that we keep on a Node, each as JSON in one annotation."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from functools import lru_cache
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 from ..core import typed
 from ..core.names import FORMAT, PREFIX, Json
@@ -156,13 +157,17 @@ class Claim(Record):
         return self.state is not State.DRAINING
 
 
+def read_record[Kind: Record](kind: type[Kind], text: str) -> Kind:
+    return cast("Kind", _read_once(kind.of, text))
+
+
 # Each look at the cluster meets the same few texts again.
 @lru_cache(maxsize=4096)
-def read_record[Kind: Record](kind: type[Kind], text: str) -> Kind:
+def _read_once(parse: Callable[[Json], Record], text: str) -> Record:
     try:
         stored = {**json.loads(text)}
     except (ValueError, TypeError) as error:
         raise typed.Malformed("it is not a JSON object") from error
     if stored.get("format", FORMAT) != FORMAT:
         raise typed.Malformed(f"it has format {stored['format']}, of a newer npuops.provision")
-    return kind.of(stored)
+    return parse(stored)

@@ -30,7 +30,9 @@ class TakeSlot(Step):
 
 def plan_drain(target: Target, result: Plan) -> None:
     node, changes = target.node, any(step.traits.phase is Phase.CHANGE for step in result.steps)
-    resuming = bool(node and (node.claim or node.tainted_by_us) and (changes or target.run.tags & {Tag.REBOOT, Tag.REMOVAL}))
+    resuming = bool(
+        node and (node.claim or node.tainted_by_us) and (changes or target.run.tags & {Tag.REBOOT, Tag.REMOVAL})
+    )
     if not (resuming or changes):
         return
     if not node and target.seen.facts.kubelet:

@@ -15,7 +15,7 @@ from .kernel_hold import plan_hold
 
 LIBC_KERNEL_HEADER = "/usr/include/linux/version.h"
 
-# By command: the package that supplies it under `apt` and under `rpm`. A missing name means that it is not needed there.
+# By command: the package that supplies it under `apt` and under `rpm`. Where a name is missing, it is not needed.
 type Tools = Mapping[str, Mapping[str, str]]
 
 

@@ -114,7 +114,7 @@ class Trial:
         return [Problem("validation-pod", found, "a pod that runs", fix, evidence=cannot_start)]
 
     def _create(self) -> str:
-        """Returns why the pod cannot be made yet. We choose its name, so that a repeated request makes no second one."""
+        """Returns why the pod cannot be made yet. We name it, so that a repeated request makes no second one."""
         if not self._created:
             self._name = self._name or NAME + uuid.uuid4().hex[:8]
             metadata = self._definition["metadata"] | {"name": self._name}
