@@ -67,8 +67,7 @@ class NodeClaim(RunClaim):
         if node.damaged:
             raise Failure(*node.damaged.values())
         self.claim = node.claim
-        if node.tainted_by_us and not node.claim:
-            # Somebody has removed the annotation, and left the taint.
+        if node.lost_its_claim:
             self.claim = Claim(self._work.seen.cards.chip, State.INTERRUPTED, withdrawn=Marks())
 
     def let_go(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.errors import Pending
 from ..core.findings import Problem, listing
@@ -10,7 +10,7 @@ from ..core.names import PREFIX
 from ..kube import leases
 from ..kube.client import Kube
 from ..kube.leases import LeaseLost
-from ..kube.nodes import CONTROL_PLANE_LABELS, read_nodes
+from ..kube.nodes import CHIP_LABEL, CONTROL_PLANE_LABELS, Node, read_nodes
 from ..kube.records import MAINTENANCE_LABEL, Claim, State
 from ..planner.rollout import holds_slot, is_down
 from .claims import RUN_CLAIMS
@@ -60,16 +60,22 @@ def is_paused(session: Session) -> bool:
 def _taken(session: Session) -> dict[str, Claim]:
     kube, upgrading, taken = session.cluster.kube, session.fleet.run.upgrading, {}
     for name, node in read_nodes(kube, labelSelector="" if upgrading else MAINTENANCE_LABEL).items():
-        if holds_slot(node):
-            claim = node.claim or Claim(
-                "", State.FAILED, control_plane=node.control_plane, failure="its record is damaged"
-            )
+        if holds_slot(node) or node.lost_its_claim:
+            claim = node.claim or _assumed_claim(session, node)
             # The skip label frees the slot of a node that has been given up, but not while a run is at work on it.
             if not node.skipped or leases.is_renewed(kube, leases.name_for(name), session.waiter.now()):
                 taken[name] = claim
         elif upgrading and is_down(node, session.vendors):
             taken[name] = DOWN
     return taken
+
+
+def _assumed_claim(session: Session, node: Node) -> Claim:
+    """For a node whose record is damaged or gone. A run that still holds its Lease may be trying a release on it."""
+    claim = Claim(node.labels.get(CHIP_LABEL, ""), State.WORKING, installs=True, control_plane=node.control_plane)
+    if leases.is_renewed(session.cluster.kube, leases.name_for(node.name), session.waiter.now()):
+        return claim
+    return replace(claim, state=State.FAILED, failure="its record is damaged")
 
 
 def control_plane_down(kube: Kube, other_than: str) -> list[Problem]:

@@ -9,7 +9,7 @@ from ..core.names import PREFIX, Json
 from ..core.typed import Malformed
 from .client import Kube, retry_conflicts
 from .quantity import quantity
-from .records import MAINTENANCE_LABEL, AddedLabels, Claim, Origin, Proof, Record, read_record
+from .records import MAINTENANCE_LABEL, AddedLabels, Claim, Origin, Proof, Record, State, read_record
 
 NODES = "/api/v1/nodes"
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
@@ -104,6 +104,12 @@ class Node:
     @property
     def tainted_by_us(self) -> bool:
         return any(taint["key"] == TAINT["key"] for taint in self.taints)
+
+    @property
+    def lost_its_claim(self) -> bool:
+        """Somebody has removed the annotation, and left the other marks of work that has begun."""
+        begun = self.cordoned and self.labels.get(MAINTENANCE_LABEL) in (State.WORKING.label, State.FAILED.label)
+        return not (self.claim or Claim.NAME in self.damaged) and (self.tainted_by_us or begun)
 
     @property
     def cordoned_by_us(self) -> bool:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from functools import lru_cache
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from ..core import typed
 from ..core.names import FORMAT, PREFIX, Json
@@ -156,8 +156,6 @@ class Claim(Record):
         return self.state is not State.DRAINING
 
 
-# Each look at the cluster meets the same few texts again.
-@lru_cache(maxsize=4096)
 def read_record[Kind: Record](kind: type[Kind], text: str) -> Kind:
     try:
         stored = {**json.loads(text)}
@@ -166,3 +164,8 @@ def read_record[Kind: Record](kind: type[Kind], text: str) -> Kind:
     if stored.get("format", FORMAT) != FORMAT:
         raise typed.Malformed(f"it has format {stored['format']}, of a newer npuops.provision")
     return kind.of(stored)
+
+
+if not TYPE_CHECKING:
+    # Each look at the cluster meets the same few texts again. As a decorator, the cache would hide the types.
+    read_record = lru_cache(maxsize=4096)(read_record)
