@@ -183,6 +183,9 @@ class NodePrograms:
             machine.records.pop("install", None)
         return self.observe(**observe)
 
+    def confirm_firmware(self):
+        self._save("driver", {key: value for key, value in self._load("driver").items() if key != "caught_up"})
+
     def remove_the_rest(self, **_):
         self._machine.records.clear()
         self._machine.packages = {}

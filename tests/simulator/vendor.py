@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from plugins.plugin_utils.core.findings import Problem
-from plugins.plugin_utils.host.hardware import Chip, Hardware, Reading
+from plugins.plugin_utils.host.hardware import CardFirmware, Chip, Hardware, Reading
 from plugins.plugin_utils.kube.records import Marks
 from plugins.plugin_utils.kube.workloads import Component
 from plugins.plugin_utils.releases.catalog import Catalog, Release
@@ -51,7 +51,8 @@ class ToyVendor(BaseVendor):
         output = own[ToolOutput]
         if not output.running:
             return Reading(error=Problem("toy-smi", "no driver answers", "one that does", "read `dmesg`"))
-        return Reading(output.running, [output.firmware], [Chip(number, 0, "OK") for number in range(output.chips)])
+        chips = [Chip(number, 0, "OK") for number in range(output.chips)]
+        return Reading(output.running, [CardFirmware(0, output.firmware)], chips)
 
     def catalog(self, settings, facts, cards):
         return CATALOG
