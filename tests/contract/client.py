@@ -51,9 +51,10 @@ class Client(ABC):
         return answer
 
     def wait_for(self, path, condition, **query):
-        for _ in range(300):
+        # A kubelet that misses a change catches up at its next sync, a minute or so later.
+        for _ in range(1500):
             _, answer = self.request("GET", path, query)
             if condition(answer):
                 return answer
             self.sleep(0.1)
-        raise AssertionError(f"After 30 s, {path} is {answer}")
+        raise AssertionError(f"After 150 s, {path} is {answer}")
