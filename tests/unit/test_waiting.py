@@ -30,3 +30,15 @@ def test_a_hopeless_state_ends_a_wait_early_and_a_restarting_api_server_does_not
     with pytest.raises(Failure, match="it failed"):
         waiting.until("it", look, 1000, {"failed": 10})
     assert 30 <= now[0] < 40
+
+
+def test_a_look_that_a_stall_has_made_stale_is_not_the_last():
+    waiting, now, _ = waiter()
+    answers = [[Problem("x", "it is Pending", "", "")], []]
+
+    def look():
+        now[0] += 500
+        return answers.pop(0)
+
+    waiting.until("the pod", look, 100)
+    assert answers == []

@@ -120,7 +120,9 @@ def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, wat
 
 def test_down_by_two_runs_at_once_across_a_restart_of_the_api_server(lab, play, fleet, watcher):
     with ThreadPoolExecutor() as pool:
-        runs = [pool.submit(play, "upgrade.yml", npu_driver_version=OLD, npu_max_unavailable=2) for _ in range(2)]
+        # One run may have to wait for the other's whole rollout.
+        variables = {"npu_driver_version": OLD, "npu_max_unavailable": 2, "npu_slot_timeout": 600}
+        runs = [pool.submit(play, "upgrade.yml", **variables) for _ in range(2)]
         evidence.eventually(lambda: len(fleet[0].calls("firmware")) == 3)
         lab.restart_api_server()
         assert all(run.result().summary["ok"] for run in runs)

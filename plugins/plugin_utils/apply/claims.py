@@ -68,7 +68,15 @@ class NodeClaim(RunClaim):
             raise Failure(*node.damaged.values())
         self.claim = node.claim
         if node.lost_its_claim:
-            self.claim = Claim(self._work.seen.cards.chip, State.INTERRUPTED, withdrawn=Marks())
+            out_of_service = node.cordoned or node.tainted_by_us
+            self.claim = Claim(
+                self._work.seen.cards.chip,
+                State.INTERRUPTED if out_of_service else State.DRAINING,
+                control_plane=node.control_plane,
+                cordoned=True,
+                cordoned_as=FIELD_MANAGER,
+                withdrawn=Marks() if node.tainted_by_us else None,
+            )
 
     def let_go(self) -> None:
         self._session.give_back(self._lease)

@@ -60,7 +60,7 @@ def is_paused(session: Session) -> bool:
 def _taken(session: Session) -> dict[str, Claim]:
     kube, upgrading, taken = session.cluster.kube, session.fleet.run.upgrading, {}
     for name, node in read_nodes(kube, labelSelector="" if upgrading else MAINTENANCE_LABEL).items():
-        if holds_slot(node) or node.lost_its_claim:
+        if holds_slot(node) or (node.lost_its_claim and (node.cordoned or node.tainted_by_us)):
             claim = node.claim or _assumed_claim(session, node)
             # The skip label frees the slot of a node that has been given up, but not while a run is at work on it.
             if not node.skipped or leases.is_renewed(kube, leases.name_for(name), session.waiter.now()):

@@ -32,20 +32,26 @@ class Waiter:
 
         `timeout` is in seconds, or gives a deadline on the clock, for one that can move.
         """
-        start = said_at = self.clock()
+        start = said_at = looked_at = self.clock()
         said = ""
         since: dict[str, float] = {}
         while problems := _tolerantly(look):
             now, limit = self.clock(), timeout() - start if callable(timeout) else timeout
             since = {problem.code: since.get(problem.code, now) for problem in problems}
-            hopeless = any(now - since.get(code, float("inf")) >= seconds for code, seconds in (patience or {}).items())
-            if hopeless or now - start >= limit:
+            # By the start of the look: one that a stall has made stale must not be the last.
+            hopeless = any(
+                max(0, looked_at - since[code]) >= seconds
+                for code, seconds in (patience or {}).items()
+                if code in since
+            )
+            if hopeless or looked_at - start >= limit:
                 waited = f"after {now - start:.0f} s of waiting for {what}, " if now - start >= 1 else ""
                 raise error(*(replace(problem, found=waited + problem.found) for problem in problems))
             if now - said_at >= (HEARTBEAT_SECONDS if problems[0].found == said else QUIET_SECONDS):
                 said, said_at = problems[0].found, now
                 self.say(f"waiting for {what} ({now - start:.0f} of {limit:.0f} s): {said}")
             self.sleep(min(max(FIRST_PAUSE, (now - start) / 10), LONGEST_PAUSE))
+            looked_at = self.clock()
 
 
 def _tolerantly(look: Callable[[], list[Problem]]) -> list[Problem]:

@@ -9,7 +9,7 @@ from ..core.names import PREFIX, Json
 from ..core.typed import Malformed
 from .client import Kube, retry_conflicts
 from .quantity import quantity
-from .records import MAINTENANCE_LABEL, AddedLabels, Claim, Origin, Proof, Record, State, read_record
+from .records import MAINTENANCE_LABEL, AddedLabels, Claim, Origin, Proof, Record, read_record
 
 NODES = "/api/v1/nodes"
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
@@ -107,9 +107,9 @@ class Node:
 
     @property
     def lost_its_claim(self) -> bool:
-        """Somebody has removed the annotation, and left the other marks of work that has begun."""
-        begun = self.cordoned and self.labels.get(MAINTENANCE_LABEL) in (State.WORKING.label, State.FAILED.label)
-        return not (self.claim or Claim.NAME in self.damaged) and (self.tainted_by_us or begun)
+        """Somebody has removed the annotation, and left our label or our taint."""
+        marked = self.tainted_by_us or MAINTENANCE_LABEL in self.labels
+        return marked and not (self.claim or Claim.NAME in self.damaged)
 
     @property
     def cordoned_by_us(self) -> bool:

@@ -31,7 +31,7 @@ class TakeSlot(Step):
 def plan_drain(target: Target, result: Plan) -> None:
     node, changes = target.node, any(step.traits.phase is Phase.CHANGE for step in result.steps)
     resuming = bool(
-        node and (node.claim or node.tainted_by_us) and (changes or target.run.tags & {Tag.REBOOT, Tag.REMOVAL})
+        node and (node.claim or node.lost_its_claim) and (changes or target.run.tags & {Tag.REBOOT, Tag.REMOVAL})
     )
     if not (resuming or changes):
         return
