@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tests import evidence
 from tests.background import Run
 from tests.lab.standins.host.ascend.releases import FIRMWARE
+from tests.playbooks import ROOT
 
 OLD, NEW = "25.3.rc1", "25.5.0"
 MAINTENANCE = "npuops.provision/maintenance"
@@ -74,7 +75,7 @@ class Fleet:
         """Their Deployments go to the node without cards, so that no drain meets them."""
         workers = [node.kube_name for node in self.lab.nodes if node.profile.chip]
         self.lab.kubectl("cordon", *workers)
-        console = self.lab.run([sys.executable, "-m", "tests.lab.standins.cluster.console", "install"])
+        console = self.lab.run([sys.executable, "-m", "tests.lab.standins.cluster.console", "install"], cwd=ROOT)
         assert console.returncode == 0, console.stderr
         self.lab.kubectl("wait", "deployments", "--all", "-A", "--for=condition=Available", "--timeout=90s")
         self.lab.kubectl("uncordon", *workers)
