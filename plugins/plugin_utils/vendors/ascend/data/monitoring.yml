@@ -24,7 +24,6 @@ queries:
   RoCE received: sum by (instance) (npu_chip_info_bandwidth_rx{HERE})
   RoCE sent: sum by (instance) (npu_chip_info_bandwidth_tx{HERE})
 # JOBS stands for the exporter's scrape jobs, and LIMIT for npu_alert_temperature.
-# PROVEN gives each Node the count of its proof, before what follows it.
 alerts:
   - name: NpuChipUnhealthy
     expr: npu_chip_info_health_status != 1
@@ -35,7 +34,7 @@ alerts:
   - name: NpuChipLost
     # A lost chip has no series, and the exporter's own count drops with it at the next start.
     expr: >-
-      (PROVEN max by (instance) (max_over_time(machine_npu_nums[1d]))) >
+      max by (instance) (max_over_time(machine_npu_nums[1d])) >
       (count by (instance) (count by (instance, id) (npu_chip_info_health_status)) or 0 * max by (instance) (up{JOBS} == 1))
     duration: 5m
     severity: critical
