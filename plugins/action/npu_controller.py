@@ -9,7 +9,8 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as core_version
 
-LEAST_PYTHON, LEAST_CORE = (3, 15), (2, 22)
+LEAST_PYTHON = (3, 15)
+LEAST_CORE = (2, 22)
 LIBRARIES = ("jmespath", "msgspec", "tomlkit")
 
 
