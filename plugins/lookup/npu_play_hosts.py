@@ -1,6 +1,19 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """An older controller must be able to load this file, so it uses no new syntax and imports nothing of ours."""
 
 from __future__ import annotations
+
+DOCUMENTATION = """
+name: npu_play_hosts
+short_description: "Private: a play's host pattern, which must match a host"
+description: Ansible only warns of a play that has no host, and the run then succeeds.
+author:
+  - The npuops.provision contributors (!UNKNOWN)
+options:
+  _terms:
+    description: The pattern. It is returned as it is.
+    required: true
+"""
 
 from typing import Any
 
@@ -9,16 +22,6 @@ from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
 
-DOCUMENTATION = """
-name: npu_play_hosts
-short_description: "Private: a play's host pattern, which must match a host"
-description: Ansible only warns of a play that has no host, and the run then succeeds.
-author: npuops
-options:
-  _terms:
-    description: The pattern. It is returned as it is.
-    required: true
-"""
 LISTS_ONLY = ("syntax", "listhosts", "listtasks", "listtags")
 
 
