@@ -14,7 +14,7 @@ comma := ,
 is_new_enough = $(shell $(1) -c 'import sys; sys.exit(sys.version_info < ($(subst .,$(comma),$(PYTHON_VERSION))))' 2>/dev/null && echo yes)
 
 .PHONY: demo test check lint types unit scenario simulate bench galaxy campaign lab-down docs
-# One lab at a time.
+# Targets share one lab.
 .NOTPARALLEL:
 
 demo: $(READY)
@@ -24,9 +24,8 @@ demo: $(READY)
 	@echo "The lab is up. Look around with: $(LAB) exec -- kubectl get nodes,pods -A"
 	@echo "Enter a node with: $(LAB) shell a910. Remove the lab with: make lab-down"
 
-test: check
-	$(LAB) setup
-	@set -e; for name in $(SCENARIOS); do $(MAKE) --no-print-directory scenario S=$$name; done
+test: $(READY)
+	$(BIN)/python -m tests.suite $(S)
 
 check: lint types unit
 

@@ -18,4 +18,4 @@ verifier:
   options:
     v: true
     exitfirst: true
-    durations: "5"
+    durations: "0"

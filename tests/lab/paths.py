@@ -1,5 +1,6 @@
 """Where the lab keeps things."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -30,11 +31,15 @@ def cached(name, recipe, build):
                 digest.update(bytes(file.relative_to(part.parent)) + file.read_bytes())
     folder = CACHE / name / digest.hexdigest()[:12]
     done = folder.with_suffix(".done")
-    if not done.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        build(folder)
-        done.touch()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        # Another lab may be building the same thing.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            build(folder)
+            done.touch()
     return folder
 
 
