@@ -28,17 +28,16 @@ def build(world, share_of_new_nodes):
     world.defect = random.choice(DEFECTS) if random.random() < 0.15 else ""
     for number in range(size):
         machine = Machine(world, f"n{number}", True, number < control_plane, virtual=random.random() < 0.15)
-        _add(world, machine, provisioned=random.random() >= share_of_new_nodes)
+        add_machine(world, machine, provisioned=random.random() >= share_of_new_nodes)
     for number in range(random.choice((0, 1, 1, 2))):
-        _add(world, Machine(world, f"master{number}", False, control_plane=True))
+        add_machine(world, Machine(world, f"master{number}", False, control_plane=True))
     if random.random() < 0.6:
         add_plain_worker(world, "plain")
     world.inventory = [name for name, item in world.machines.items() if item.has_cards or random.random() < 0.3]
     if random.random() < 0.15:
         world.with_cards[0].held_after_boot = 30
     tolerations = random.choice((TOLERATES_ALL, [{"key": CONTROL_PLANE, "operator": "Exists"}]))
-    plugin = pod_spec(container={"image": f"toy.test/{PLUGIN}:1"}, nodeSelector=GATE, tolerations=tolerations)
-    world.cluster.create(workload("DaemonSet", PLUGIN, "kube-system", plugin))
+    add_plugin(world, tolerations)
     world.clock.run(3)
     kinds = random.choices(WORKLOADS, k=random.choice((0, 1, 1, 2, 3)))
     for kind in kinds:
@@ -67,11 +66,16 @@ def _break_beforehand(world):
         world.note(f"the storage on {replica['spec']['nodeName']} is not ready")
 
 
+def add_plugin(world, tolerations):
+    plugin = pod_spec(container={"image": f"toy.test/{PLUGIN}:1"}, nodeSelector=GATE, tolerations=tolerations)
+    world.cluster.create(workload("DaemonSet", PLUGIN, "kube-system", plugin))
+
+
 def add_plain_worker(world, name):
-    _add(world, Machine(world, name, False))
+    add_machine(world, Machine(world, name, False))
 
 
-def _add(world, machine, provisioned=False):
+def add_machine(world, machine, provisioned=False):
     world.machines[machine.node_name] = machine
     if not provisioned:
         machine.join_cluster()

@@ -59,7 +59,7 @@ def simulate(seed):
 
 
 @cache
-def _defaults():
+def default_settings():
     return inputs.parse({}, []).changed(uninstall_confirm=True, **TIMEOUTS)
 
 
@@ -69,7 +69,7 @@ def _play(world):
     fleet.build(world, random.choice(GOALS[goal][1]))
     size = len(world.with_cards)
     budget = random.choice(("1", "1", "2", "3", "50%")) if size < 9 else random.choice(("10%", "25%", "5"))
-    settings = _defaults().changed(
+    settings = default_settings().changed(
         driver_version=NEW,
         max_unavailable=budget,
         max_parallel=random.choice((2, 20)) if size < 9 else 20,
@@ -95,12 +95,12 @@ def _run_under_faults(world, goal, settings):
     # As AWX's job slices, or as people who start the same playbook.
     sliced = len(hosts) >= count and random.random() < 0.5
     for number in range(count):
-        _start(world, goal, settings, hosts[number::count] if sliced else hosts)
+        start_run(world, goal, settings, hosts[number::count] if sliced else hosts)
         world.clock.run(world.clock.now() + random.choice((0, 0, 1, 10, 40)))
-    _await_runs(world)
+    await_runs(world)
     if any(playbook.killed for playbook in world.playbooks) and random.random() < 0.5:
-        _start(world, goal, settings, hosts)
-        _await_runs(world)
+        start_run(world, goal, settings, hosts)
+        await_runs(world)
 
 
 def _rerun(world, goal, settings, before):
@@ -112,23 +112,23 @@ def _rerun(world, goal, settings, before):
         # A new node has no release to go back to, so leaving a bad one cannot be undone.
         settings = settings.changed(driver_version=OLD, accept_irreversible=bool(world.defect))
         goal, versions = Goal.UPGRADE, dict.fromkeys(before, (OLD,))
-    rerun = _start(world, goal, settings, world.inventory)
-    _await_runs(world)
+    rerun = start_run(world, goal, settings, world.inventory)
+    await_runs(world)
     recovery.check_converged(world, rerun, versions)
     acts = world.promises.acts
-    rerun = _start(world, goal, settings, world.inventory)
-    _await_runs(world)
+    rerun = start_run(world, goal, settings, world.inventory)
+    await_runs(world)
     if world.promises.acts > acts or not rerun.result["ok"]:
         raise BrokenPromise("rerun", f"{rerun.name} is not green, or changes something, after a green run")
 
 
-def _start(world, goal, settings, hosts):
+def start_run(world, goal, settings, hosts):
     forks = world.random.choice((1, 2, 5, 5, 5)) if len(hosts) < 9 else 25
     world.playbooks.append(Playbook(world, f"run{len(world.playbooks) + 1}", goal, settings, hosts, forks))
     return world.playbooks[-1]
 
 
-def _await_runs(world):
+def await_runs(world):
     clock = world.clock
 
     def join_all():

@@ -36,7 +36,7 @@ CONSTANT_FACTS = {
     "owned": {},
     "runtime_version": "",
 }
-READ_ONLY = ("identity", "observe", "observe_when_idle", "occupancy")
+READ_ONLY = ("identity", "has_started", "observe", "observe_when_idle", "occupancy")
 
 
 def _with_globals(function, **replaced):
@@ -65,7 +65,7 @@ class NodePrograms:
             return None
         return {"running": True} if task.alive else task.result
 
-    def has_job(self, job):
+    def has_started(self, job):
         return job in self._jobs
 
     def run_now(self, call):

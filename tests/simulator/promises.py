@@ -1,7 +1,8 @@
 """Checks the design's promises at each act of a run, from the world's state.
 
 No client can see what happens between its last look and its act. That window is modelled: an act is not blamed for
-what came about since its task last waited. For the Lease, the window is only the task's last LEASE_CALLS calls.
+what came about since its task last waited. For the Lease, the window is only the time since the task's last call
+or, for an act on a machine, its last LEASE_CALLS calls.
 """
 
 import math
@@ -19,7 +20,7 @@ from .machine import app_of, is_validation
 from .objects import EMPTY, controller_of, is_finished, is_ready, is_terminating, labels_of
 from .placement import devices_of
 from .task import RunTask
-from .vendor import CHIPS, NEW, OLD, PLUGIN
+from .vendor import CHIPS, GATE, NEW, OLD, PLUGIN
 
 # Between the renewal and the act lie the claim's write and an Event.
 LEASE_CALLS = 3
@@ -86,6 +87,7 @@ class Promises:
         self._proven = {machine.running for machine in world.with_cards}
         self._in_service = {machine.node_name for machine in world.with_cards if machine.running}
         self._pod_ran = {}
+        self._took_a_lease = set()
         # By node: the nodes that were down or cordoned when it was claimed.
         self._down_at_claim = {}
         self.our_cordons = set()
@@ -117,6 +119,8 @@ class Promises:
         self.acts += 1
         if not machine.has_cards:
             raise BrokenPromise("no card", f"{task} calls {name} on {machine.node_name}")
+        if name == "remove_the_rest":
+            self._check_lease(task, machine.node_name, name)
         if name not in ("install", "uninstall"):
             return
         version = call.keywords.get("version", "")
@@ -160,7 +164,7 @@ class Promises:
 
     def _check_change(self, task, machine, act, version=""):
         name = machine.node_name
-        self._check_lease(task, name, act)
+        self._check_lease(task, name, act, LEASE_CALLS)
         if not is_cordoned(machine.node):
             self._blame(task, self._since["cordon", name], "drained", f"{act} on {name}, which is not cordoned")
         if machine.held_outside:
@@ -186,12 +190,12 @@ class Promises:
         elif not stays_on_its_node(pod):
             self._blame(task, since, "drained", text)
 
-    def _check_lease(self, task, node, act):
+    def _check_lease(self, task, node, act, calls=1):
         name = leases.name_for(node)
         lease = self._store.tables["Lease"].get(f"kube-system/{name}")
         if lease and lease["spec"]["holderIdentity"] == f"{task} for {node}":
             return
-        if self._since["lease", name, f"{task} for {node}"] < list(task.answered_at)[-LEASE_CALLS:][0]:
+        if self._since["lease", name, f"{task} for {node}"] < max(task.woke_at, list(task.answered_at)[-calls:][0]):
             raise BrokenPromise("lease", f"{task} does not hold the Lease of {node}, and goes on: {act}")
         self._world.counts["inside the window: lease"] += 1
 
@@ -271,7 +275,9 @@ class Promises:
     # What happens in the cluster
 
     def _lease_changed(self, who, verb, old, new):
-        if old and (not new or new["spec"]["holderIdentity"] != old["spec"]["holderIdentity"]):
+        if not old:
+            self._took_a_lease.add(who)
+        elif not new or new["spec"]["holderIdentity"] != old["spec"]["holderIdentity"]:
             self._mark("lease", old["metadata"]["name"], old["spec"]["holderIdentity"])
 
     def _node_changed(self, who, verb, old, new):
@@ -316,6 +322,9 @@ class Promises:
         before, after = labels_of(old).get(MAINTENANCE), labels_of(new).get(MAINTENANCE)
         self._check_records(task, machine, old, new)
         if old["spec"] == new["spec"] and claim_of(old) == claim_of(new):
+            moves_gate = (GATE.items() <= labels_of(old).items()) != (GATE.items() <= labels_of(new).items())
+            if task.host and (moves_gate or task in self._took_a_lease):
+                self._check_lease(task, name, "it labels or annotates the Node")
             return
         if not machine.has_cards:
             raise BrokenPromise("no card", f"{task} claims or cordons {name}")

@@ -57,7 +57,7 @@ class RunTask:
         fault = world.faults.at_call(self, "READ" if name in READ_ONLY else "CHANGE", name)
         answer = None
         if machine.reachable:
-            if name not in READ_ONLY and not machine.programs.has_job(job):
+            if name not in READ_ONLY and not machine.programs.has_started(job):
                 world.promises.node_is_called(self, machine, call)
             answer = machine.programs.answer(call, seconds, job) if job else machine.programs.run_now(call)
         elif machine.powered:

@@ -33,6 +33,10 @@ def start_or_await(job: str, work: Callable[[], Json], seconds: float) -> Json:
     return dict(json.loads(result.read_bytes()))
 
 
+def has_started(job: str) -> bool:
+    return (RESULTS / f"{job}.pid").exists()
+
+
 def _start(work: Callable[[], Json], result: Path) -> int:
     pid = os.fork()
     if pid:

@@ -44,9 +44,6 @@ class RunClaim:
     def check(self) -> None:
         """Make sure that the node is still cordoned."""
 
-    def check_lease(self) -> None:
-        """Make sure that no other run has taken the node over."""
-
     def write(self, claim: Claim, labels: Mapping[str, str | None] | None = None, drained: bool = False) -> None:
         self.claim = claim
         update(self._session.store, RUN_CLAIMS, lambda claims: claims | {self.name: claim})
@@ -63,6 +60,7 @@ class NodeClaim(RunClaim):
 
     def take_over(self) -> None:
         self._session.take_lease(self._lease, self._work.seen.settings.slot_timeout)
+        self._work.lease = self._lease
         node = self._work.node()
         if node.damaged:
             raise Failure(*node.damaged.values())
@@ -79,6 +77,7 @@ class NodeClaim(RunClaim):
             )
 
     def let_go(self) -> None:
+        self._work.lease = None
         self._session.give_back(self._lease)
 
     def check(self) -> None:
@@ -87,9 +86,6 @@ class NodeClaim(RunClaim):
                 raise Uncordoned(self.name)
             self._work.waiter.say("somebody has uncordoned the node, and its work has begun, so it is cordoned again")
             self.write(self.claim)
-
-    def check_lease(self) -> None:
-        self._lease.renew()
 
     def write(self, claim: Claim, labels: Mapping[str, str | None] | None = None, drained: bool = False) -> None:
         """One request claims, cordons and taints, so no crash can leave a cordon or a taint that nobody owns.
@@ -113,7 +109,7 @@ class NodeClaim(RunClaim):
                 "labels": {**(labels or {}), MAINTENANCE_LABEL: claim.state.label},
                 "annotations": written.annotation(),
             }
-            return self._fenced(node, metadata, tainted=claim.withdrawn is not None, cordoned=True)
+            return _patch(node, metadata, tainted=claim.withdrawn is not None, cordoned=True)
 
         before = self.claim.state.label if self.claim else ""
         # If the answer is lost, `drop` must still know that there may be a claim.
@@ -122,28 +118,27 @@ class NodeClaim(RunClaim):
         self._work.changed = True
         if (label := claim.state.label) != before:
             message = claim.failure or f"NPU maintenance: {label}"
-            announce(self._work.kube, self.name, f"Maintenance{label.title()}", message, bool(claim.failure))
+            announce(self._work.cluster.kube, self.name, f"Maintenance{label.title()}", message, bool(claim.failure))
 
     def drop(self) -> None:
         def change(node: Node) -> Json:
             metadata = {"labels": {MAINTENANCE_LABEL: None}, "annotations": {PREFIX + Claim.NAME: None}}
-            return self._fenced(node, metadata, tainted=False, cordoned=node.cordoned and not self._is_our_cordon(node))
+            return _patch(node, metadata, tainted=False, cordoned=node.cordoned and not self._is_our_cordon(node))
 
         node = self._work.update_node(change)
         self.claim, self._work.changed = None, True
         outcome = "somebody else's cordon stays" if node.cordoned else "uncordoned"
-        announce(self._work.kube, self.name, "MaintenanceDone", f"NPU maintenance: over, and {outcome}")
+        announce(self._work.cluster.kube, self.name, "MaintenanceDone", f"NPU maintenance: over, and {outcome}")
 
     def _is_our_cordon(self, node: Node) -> bool:
         return replace(node, claim=node.claim or self.claim).cordoned_by_us
 
-    def _fenced(self, node: Node, metadata: Json, tainted: bool, cordoned: bool) -> Json:
-        """The Lease is renewed after the Node was read, and the patch applies only to that reading."""
-        self._lease.renew()
-        spec: Json = {} if cordoned == node.cordoned else {"unschedulable": cordoned or None}
-        if tainted != node.tainted_by_us:
-            spec["taints"] = node.taints_with_ours(tainted)
-        return {"metadata": metadata, "spec": spec}
+
+def _patch(node: Node, metadata: Json, tainted: bool, cordoned: bool) -> Json:
+    spec: Json = {} if cordoned == node.cordoned else {"unschedulable": cordoned or None}
+    if tainted != node.tainted_by_us:
+        spec["taints"] = node.taints_with_ours(tainted)
+    return {"metadata": metadata, "spec": spec}
 
 
 def claim_for(session: Session, work: Work) -> RunClaim:

@@ -142,7 +142,6 @@ class Drain:
             "metadata": {"name": pod.name, "namespace": pod.namespace},
             "deleteOptions": {"preconditions": {"uid": pod.uid}},
         }
-        self._own.check_lease()
         # Counted before the answer, which may be lost.
         self._moved.add(replicas.workload_of(pod))
         try:

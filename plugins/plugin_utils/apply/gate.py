@@ -24,7 +24,6 @@ def clear_cards(work: Work, own: RunClaim, pods: list[Pod], holders: list[Holder
     if own.claim and own.claim.withdrawn and own.claim.withdrawn.devices:
         feature_rule.remove_node(work.kube, work.seen.vendor.name, own.name)
     for pod in (pod for pod in pods if not pod.terminating):
-        own.check_lease()
         delete_pod(work.kube, pod)
     if not (pods or holders):
         return []

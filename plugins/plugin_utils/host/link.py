@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, cast
 
+from ...module_utils.base import jobs
 from ...module_utils.base.errors import Json
 from ...module_utils.system import machine, reboot
 from ..core.errors import Failure, Pending
@@ -38,12 +39,15 @@ class Link:
     def run_job[Result](self, call: partial[Result], seconds: float, what: str, boot_id: str = "") -> Result:
         """It runs detached, so that neither a lost connection nor our own time limit can stop it.
 
-        With `boot_id`, it is not started again after a restart of the node, which may have brought work back.
+        With `boot_id`, it is not started after a lost connection or a restart, as work may have come back since.
         """
         job, started, failures = uuid.uuid4().hex, self.waiter.clock(), 0
         while (left := started + seconds - self.waiter.clock()) > 0:
             try:
-                if failures and boot_id and self.call(partial(machine.identity), 10)["boot_id"] != boot_id:
+                if failures and boot_id and not self.call(partial(jobs.has_started, job=job), 10):
+                    if self.call(partial(machine.identity), 10)["boot_id"] == boot_id:
+                        found = f"the connection was lost before {what} started"
+                        raise NeverStarted(Problem("unfinished", found, "it to run", "run again; the run resumes"))
                     found = f"the node restarted while {what} ran"
                     raise Pending(Problem("unfinished", found, "it to finish", "run again; the run resumes"))
                 answer = self.transport.exchange(call, min(left, POLL_SECONDS), job)
@@ -101,6 +105,10 @@ def _result[Result](call: partial[Result], answer: Json, code: str) -> Result:
     if problem.code == "still-running":
         raise Pending(problem)
     raise (Failure if answer.get("code") else WorkFailed)(problem)
+
+
+class NeverStarted(Pending):
+    """A job's request did not reach the node."""
 
 
 class WorkFailed(Failure):

@@ -1,8 +1,8 @@
 """What a node's step works with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Protocol
 
 from ...module_utils.system import npu_facts
@@ -15,6 +15,7 @@ from ..core.steps import Step
 from ..core.typed import ByType
 from ..core.waiting import Waiter
 from ..kube.client import Kube
+from ..kube.leases import Lease
 from ..kube.nodes import Node, read_again, update_node
 from ..kube.pods import Pod, read_pods
 from ..kube.workloads import pods_of
@@ -47,6 +48,8 @@ class Work:
     facts_request: Json
     cluster_link: ClusterLink | None = None
     slot: Slot | None = None
+    # The node's Lease, from when this task takes it until it gives it back.
+    lease: Lease | None = None
     # The host may have changed since `seen` was read.
     outdated: bool = False
     changed: bool = False
@@ -58,9 +61,15 @@ class Work:
             raise AssertionError("this step is planned only for a host with a Node")
         return self.cluster_link
 
-    @property
+    @cached_property
     def kube(self) -> Kube:
-        return self.cluster.kube
+        """Each write checks the Lease first, so no step can forget to."""
+        return replace(self.cluster.kube, before_write=self.check_lease)
+
+    def check_lease(self) -> None:
+        """Make sure that no other run has taken the node over."""
+        if self.lease:
+            self.lease.renew()
 
     @property
     def planned_node(self) -> Node:
@@ -80,6 +89,7 @@ class Work:
         return pods_of(workloads, read_pods(self.kube, self.planned_node.name))
 
     def change[Result](self, call: partial[Result], seconds: float = 300, code: str = "task") -> Result:
+        self.check_lease()
         self.outdated = self.changed = True
         return self.link.call(call, seconds, code)
 

@@ -50,6 +50,8 @@ class Kube:
     send: Send
     sleep: Callable[[float], None] = time.sleep
     pauses: tuple[float, ...] = PAUSES
+    # It raises if we may no longer write. A repeated request asks it again, as much can change during a pause.
+    before_write: Callable[[], None] | None = None
 
     def once(self) -> Kube:
         """For a request that must not be repeated, or whose refusal is an answer."""
@@ -60,9 +62,13 @@ class Kube:
         if method in ("POST", "PUT", "PATCH"):
             query["fieldManager"] = FIELD_MANAGER
         for pause in (*self.pauses, None):
+            if self.before_write and method != "GET":
+                self.before_write()
             status, content = self.send(method, path, query, body)
             if status == 403:
                 self._await_readiness()
+                if self.before_write and method != "GET":
+                    self.before_write()
                 status, content = self.send(method, path, query, body)
             if pause is None or not _is_temporary(status):
                 break

@@ -118,7 +118,8 @@ def _allocatable_problems(work: Work) -> list[Problem]:
 
 def _run_pods(work: Work) -> bool:
     """False if no card is free."""
-    kube, seen, name, vendor = work.kube, work.seen, work.planned_node.name, work.seen.vendor
+    # Our own pod disturbs nobody, and must be deleted even when the Lease is lost.
+    kube, seen, name, vendor = work.cluster.kube, work.seen, work.planned_node.name, work.seen.vendor
     namespace = seen.settings.fleet.validation_namespace
     validation_pod.remove_leftovers(kube, namespace, name)
     taken = [

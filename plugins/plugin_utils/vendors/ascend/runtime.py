@@ -66,6 +66,8 @@ class InstallRuntime(NodeStep):
             )
             with blaming_the_release():
                 work.change(call, 2 * settings.install_timeout)
+            if self.configure and work.slot:
+                work.slot.confirm(self)
         if self.configure:
             raw = work.read_raw_facts()
             engine = _running_engine(raw, self.engine)

@@ -1,0 +1,115 @@
+"""Hand-made fleets, with an event at each of a run's calls in turn, so that nothing rests on a seed's luck."""
+
+import itertools
+from random import Random
+
+import pytest
+
+from plugins.plugin_utils.config.run import Goal
+from tests.simulator import faults, fleet
+from tests.simulator.clock import Clock
+from tests.simulator.history import Outcome, await_runs, default_settings, start_run
+from tests.simulator.kubelet import Behaviour
+from tests.simulator.machine import Machine
+from tests.simulator.manifests import pod, workload
+from tests.simulator.promises import BrokenPromise, Promises
+from tests.simulator.vendor import GATE, NEW
+from tests.simulator.world import World
+
+
+class EventAtCall:
+    """It stands in for Faults, and counts the calls that are made for n0."""
+
+    def __init__(self, world, number, event):
+        self._world, self._calls_left, self._event = world, number, event
+        self.call = None
+
+    def at_call(self, task, method, target):
+        if task.host != "n0" or task.keeps_lease:
+            return None
+        self._calls_left -= 1
+        if self._calls_left:
+            return None
+        self.call = target
+        self._world.note(f"EVENT {self._event.__name__}, at {method} {target}")
+        return self._event(self._world, task, self._world.machines["n0"])
+
+
+def at_each_call(scene, event):
+    """Yields the world after each run. The promises are judged on the way."""
+    for number in itertools.count(1):
+        with Clock() as clock:
+            world = World(clock, Random(0))
+            fleet.add_plugin(world, fleet.TOLERATES_ALL)
+            goal = scene(world)
+            world.inventory = list(world.machines)
+            clock.run(20)
+            world.promises, world.faults = Promises(world, budget=1), EventAtCall(world, number, event)
+            start_run(world, goal, default_settings().changed(driver_version=NEW), world.inventory)
+            try:
+                await_runs(world)
+            except BrokenPromise as broken:
+                pytest.fail(Outcome(number, world.counts, world.lines, broken.promise, str(broken)).story())
+            if not world.faults.call:
+                return
+            yield world
+
+
+def new_node(world):
+    fleet.add_machine(world, Machine(world, "n0", True, virtual=True))
+    return Goal.PROVISION
+
+
+def new_node_with_an_open_gate(world):
+    """Its plugin runs before its driver does, and is restarted."""
+    goal = new_node(world)
+    world.mark_node("n0", labels=GATE)
+    return goal
+
+
+def upgrade(world):
+    fleet.add_machine(world, Machine(world, "n0", True), provisioned=True)
+    world.cluster.create(workload("Deployment", "web"))
+    return Goal.UPGRADE
+
+
+def rollback(world):
+    world.defect = "fails the pod"
+    return upgrade(world)
+
+
+def removal(world):
+    upgrade(world)
+    return Goal.UNINSTALL
+
+
+def problem_codes(world):
+    return {problem["code"] for problem in world.playbooks[0].result["nodes"]["n0"]["problems"]}
+
+
+def lease_taken_before_a_retry(world, task, machine):
+    world.clock.after(0.1, faults.lease_taken, world, task, machine)
+    return 500
+
+
+def lease_taken_while_the_link_is_down(world, task, machine):
+    machine.link_down_until = world.clock.now() + 5
+    world.clock.after(4, faults.lease_taken, world, task, machine)
+
+
+@pytest.mark.parametrize("scene", [new_node, new_node_with_an_open_gate, upgrade, rollback, removal])
+@pytest.mark.parametrize("event", [faults.lease_taken, lease_taken_before_a_retry, lease_taken_while_the_link_is_down])
+def test_a_run_that_has_lost_its_lease_does_nothing_more(scene, event):
+    assert "lease-lost" in set().union(*map(problem_codes, at_each_call(scene, event)))
+
+
+def pod_arrives_while_the_link_is_down(world, task, machine):
+    machine.link_down_until = world.clock.now() + 5
+    world.behaviours["late"] = Behaviour(exit_after=45)
+    world.cluster.create(pod("late", nodeName="n0", restartPolicy="Never"))
+
+
+@pytest.mark.parametrize(("scene", "call"), [(upgrade, "install"), (removal, "uninstall")])
+def test_a_job_that_never_reached_the_node_starts_after_a_new_drain(scene, call):
+    worlds = at_each_call(scene, pod_arrives_while_the_link_is_down)
+    assert next(world for world in worlds if world.faults.call == call).playbooks[0].result["ok"]
