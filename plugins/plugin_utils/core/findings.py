@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from .redaction import redact
+
+# A wait makes the same problem at each look.
+_redact = lru_cache(maxsize=1024)(redact)
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Problem:
     def __post_init__(self) -> None:
         # It also goes into events and annotations.
         for name in ("found", "needed", "fix"):
-            object.__setattr__(self, name, redact(getattr(self, name)))
+            object.__setattr__(self, name, _redact(getattr(self, name)))
 
     def __str__(self) -> str:
         return f"[{self.code}] Found: {self.found}. Needed: {self.needed}. Fix: {self.fix}."
