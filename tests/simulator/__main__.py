@@ -21,6 +21,7 @@ def run_batch(seeds):
         counts += outcome.counts
         if outcome.promise:
             broken.append((outcome.promise, outcome.seed))
+        gc.collect(0)
     return counts, broken, time.process_time() - started
 
 
@@ -38,9 +39,9 @@ def main():
 
     seeds = range(options.seed, options.seed + options.histories)
     counts, broken, seconds = Counter(), defaultdict(list), 0.0
-    # A history leaves many cycles behind, and looking for them often would take a tenth of the time.
+    # A history's cycles all die at its end, so one collection then costs far less than many on the way.
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.disable()
     with ProcessPoolExecutor(options.processes, get_context("fork")) as pool:
         for some_counts, some_broken, some_seconds in pool.map(run_batch, batched(seeds, BATCH, strict=False)):
             counts += some_counts

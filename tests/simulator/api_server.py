@@ -21,10 +21,10 @@ WATCH_SECONDS = 1800
 
 
 class ApiServer:
-    def __init__(self, clock, cluster_number=0):
+    def __init__(self, clock, cluster_number=0, serves_watches=True):
         """Clusters with different numbers share no uid."""
         self.clock = clock
-        self.store = Store(clock)
+        self.store = Store(clock, keeps_history=serves_watches)
         self.listen = self.store.listen
         # `allows(who, resource_attributes)` answers access reviews. It does not stop requests.
         self.allows = lambda who, attributes: True
@@ -35,7 +35,8 @@ class ApiServer:
         self._pages = {}
         self._oldest_version = 0
         self._watchers = {}
-        self.listen(self._wake_watchers)
+        if serves_watches:
+            self.listen(self._wake_watchers)
         for name in ("default", "kube-system"):
             self.create("kube-apiserver", "Namespace", {"metadata": {"name": name}})
 

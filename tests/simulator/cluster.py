@@ -18,11 +18,11 @@ RUNS_FOR_EVER = Behaviour()
 
 
 class Cluster:
-    def __init__(self, clock, behaviour_of=lambda pod: RUNS_FOR_EVER, number=0):
+    def __init__(self, clock, behaviour_of=lambda pod: RUNS_FOR_EVER, number=0, serves_watches=True):
         """`behaviour_of(pod)` gives a Behaviour each time that a kubelet starts the pod's containers."""
         self.clock = clock
         self.behaviour_of = behaviour_of
-        self.api = api = ApiServer(clock, number)
+        self.api = api = ApiServer(clock, number, serves_watches)
         self.store = api.store
         self.kubelets = api.kubelets
         counts = PodCounts(api.store)

@@ -14,6 +14,7 @@ from plugins.plugin_utils.config.run import Goal
 from . import fleet, recovery
 from .clock import Clock
 from .faults import Faults
+from .parsing import parsed_once
 from .playbook import Playbook
 from .promises import BrokenPromise, Promises
 from .vendor import NEW, OLD
@@ -47,7 +48,8 @@ class Outcome:
 
 def simulate(seed):
     random = Random(seed)
-    with Clock() as clock, patch.object(uuid, "uuid4", lambda: uuid.UUID(int=random.getrandbits(128))):
+    seeded_uuids = patch.object(uuid, "uuid4", lambda: uuid.UUID(int=random.getrandbits(128)))
+    with Clock() as clock, seeded_uuids, parsed_once():
         world = World(clock, random)
         try:
             _play(world)

@@ -7,12 +7,12 @@ from .routes import RESOURCES
 
 
 class Store:
-    def __init__(self, clock):
+    def __init__(self, clock, keeps_history):
         self._clock = clock
         self.version = 1
         self.tables = {kind: {} for kind in RESOURCES}
-        # For each kind, (version, old, new) of every change.
-        self.history = {kind: [] for kind in RESOURCES}
+        # For each kind, (version, old, new) of every change. Only a watch needs it.
+        self.history = {kind: [] for kind in RESOURCES} if keeps_history else None
         self._list_items = {kind: {} for kind in RESOURCES}
         self._listeners = {kind: [] for kind in RESOURCES}
         # Dictionaries serve as sets that keep their order.
@@ -73,7 +73,8 @@ class Store:
 
     def _announce(self, who, verb, kind, key, old, new):
         self._list_items[kind].pop(key, None)
-        self.history[kind].append((self.version, old, new))
+        if self.history:
+            self.history[kind].append((self.version, old, new))
         for listener in self._listeners[kind]:
             listener(who, verb, old, new)
 
