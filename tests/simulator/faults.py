@@ -3,14 +3,18 @@
 import json
 
 from plugins.plugin_utils.apply.slots import BUDGET_LEASE, PAUSE_LABEL
+from plugins.plugin_utils.config.run import Goal
 from plugins.plugin_utils.kube import leases
 from plugins.plugin_utils.kube.nodes import SKIP_LABEL
 from plugins.plugin_utils.kube.records import MAINTENANCE_LABEL as CLAIM
 
 from . import fleet
-from .machine import app_of
-from .objects import is_ready
-from .vendor import PLUGIN
+from .machine import app_of, is_validation
+from .manifests import budget, path_of
+from .objects import is_ready, labels_of
+from .playbook import Playbook
+from .promises import is_tainted, stays_on_its_node, why_unsafe
+from .vendor import GATE, PLUGIN
 
 # About what one node's maintenance adds up to, by the weights in `at_call`.
 WEIGHT_OF_A_NODE = 28
@@ -95,6 +99,14 @@ def api_outage(world, task, machine):
     world.api_down_until = world.clock.now() + world.random.choice((5, 40, 100))
 
 
+def rights_are_revoked(world, task, machine):
+    world.forbidden_until = world.clock.now() + world.random.choice((1, 10, 100))
+
+
+def registry_outage(world, task, machine):
+    world.registry_down_until = world.clock.now() + world.random.choice((20, 100))
+
+
 def _lease_of(world, machine):
     leases_by_key = world.store.tables["Lease"]
     return leases_by_key.get(f"kube-system/{BUDGET_LEASE}") or leases_by_key.get(
@@ -144,6 +156,46 @@ def uncordon_and_cordon(world, task, machine):
     _soon(world, world.cluster.cordon, machine.node_name)
 
 
+def owner_drains(world, task, machine):
+    """As `kubectl drain --ignore-daemonsets`, with one try for each pod."""
+    world.cluster.cordon(machine.node_name)
+    for pod in world.store.find("Pod", "node", machine.node_name):
+        if not (why_unsafe(pod) or stays_on_its_node(pod)):
+            eviction = {"metadata": {"name": pod["metadata"]["name"]}}
+            world.cluster.api.request("POST", f"{path_of(pod)}/eviction", body=eviction, who="administrator")
+
+
+def _set_taint(world, machine, key, effect=None):
+    if machine.node:
+        others = [taint for taint in machine.node["spec"].get("taints", ()) if taint["key"] != key]
+        own = [{"key": key, "effect": effect}] if effect else []
+        world.patch(path_of(machine.node), {"spec": {"taints": others + own}})
+
+
+def node_is_tainted(world, task, machine):
+    _set_taint(world, machine, "other.test/repair", world.random.choice(("NoSchedule", "NoExecute")))
+    _later(world, _set_taint, world, machine, "other.test/repair")
+
+
+def our_taint_is_removed(world, task, machine):
+    if is_tainted(machine.node):
+        _set_taint(world, machine, CLAIM)
+
+
+def our_label_is_removed(world, task, machine):
+    world.mark_node(machine.node_name, labels={CLAIM: None})
+
+
+def gate_is_opened(world, task, machine):
+    """As a tool does that keeps the Nodes' labels as they are in git."""
+    if machine.has_cards:
+        world.mark_node(machine.node_name, labels=GATE)
+
+
+def gate_is_closed(world, task, machine):
+    world.mark_node(machine.node_name, labels=dict.fromkeys(GATE))
+
+
 def set_pause(world, value):
     world.patch("/api/v1/namespaces/kube-system", {"metadata": {"labels": {PAUSE_LABEL: value}}})
 
@@ -166,6 +218,16 @@ def node_is_made_anew(world, task, machine):
     if machine.node:
         world.delete(machine.node)
         world.clock.after(world.random.choice((0, 5, 60)), join)
+
+
+def node_joins(world, task, machine):
+    fleet.add_plain_worker(world, f"late{len(world.machines)}")
+
+
+def site_yml_starts(world, task, machine):
+    """As a scheduled job does, whatever else is running."""
+    name = f"run{len(world.playbooks) + 1}"
+    world.playbooks.append(Playbook(world, name, Goal.PROVISION, task.playbook.settings, task.playbook.hosts, 5))
 
 
 def stored_claim(machine):
@@ -202,6 +264,36 @@ def pod_is_deleted(world, task, machine):
         world.delete(pod)
 
 
+def plugin_or_validation_pod_is_deleted(world, task, machine):
+    def delete():
+        for pod in world.store.find("Pod", "node", machine.node_name):
+            if app_of(pod) == PLUGIN or is_validation(pod):
+                world.delete(pod)
+
+    _soon(world, delete)
+
+
+def plugin_is_reinstalled(world, task, machine):
+    if plugin := world.store.tables["DaemonSet"].get(f"kube-system/{PLUGIN}"):
+        world.delete(plugin)
+        _later(world, fleet.add_plugin, world, plugin["spec"]["template"]["spec"]["tolerations"])
+
+
+def consent_is_withdrawn(world, task, machine):
+    for pod in world.store.find("Pod", "node", machine.node_name):
+        if fleet.CONSENT.items() <= labels_of(pod).items():
+            world.patch(path_of(pod), {"metadata": {"labels": dict.fromkeys(fleet.CONSENT)}})
+
+
+def budget_comes_or_goes(world, task, machine):
+    if deployments := world.store.find("Deployment", "namespace", "default"):
+        name = world.random.choice(deployments)["metadata"]["name"]
+        if existing := world.store.tables["PodDisruptionBudget"].get(f"default/{name}"):
+            world.delete(existing)
+        else:
+            world.cluster.create(budget(name, maxUnavailable=world.random.randint(0, 1)))
+
+
 def pod_turns_unready(world, task, machine):
     if pod := _users_pod(world):
         kubelet = world.machines[pod["spec"]["nodeName"]]
@@ -216,7 +308,7 @@ def workload_is_scaled(world, task, machine):
 
 
 KINDS = (
-    *(kill_playbook, kill_everything, stall, lost_answer, workload_arrives, uncordon) * 2,
+    *(kill_playbook, kill_everything, stall, lost_answer, workload_arrives, uncordon) * 3,
     conflict,
     too_many_requests,
     server_error,
@@ -238,4 +330,18 @@ KINDS = (
     pod_is_deleted,
     pod_turns_unready,
     workload_is_scaled,
+    rights_are_revoked,
+    registry_outage,
+    owner_drains,
+    node_is_tainted,
+    our_taint_is_removed,
+    our_label_is_removed,
+    gate_is_opened,
+    gate_is_closed,
+    node_joins,
+    site_yml_starts,
+    plugin_or_validation_pod_is_deleted,
+    plugin_is_reinstalled,
+    consent_is_withdrawn,
+    budget_comes_or_goes,
 )

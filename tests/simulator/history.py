@@ -79,12 +79,15 @@ def _play(world):
         evict_selector=random.choice(("", "evict=yes")),
         slot_timeout=100,
     )
+    closes_in = random.choice((5, 30, 100)) if random.random() < 0.05 else None
+    window = world.clock.timestamp(closes_in) if closes_in else ""
+    world.counts["a window that closes"] += bool(window)
     world.note(f"npu_max_unavailable={budget}, npu_evict_selector={settings.evict_selector!r}")
     world.counts[f"goal: {goal}"] += 1
     world.promises = Promises(world, max(1, size * int(budget[:-1]) // 100) if "%" in budget else int(budget))
     world.faults = Faults(world)
     before = {machine.node_name: machine.running for machine in world.with_cards}
-    _run_under_faults(world, goal, settings)
+    _run_under_faults(world, goal, settings.changed(start_before=window))
     world.faults.stop()
     recovery.clear_the_way(world)
     _rerun(world, goal, settings.changed(slot_timeout=900), before)

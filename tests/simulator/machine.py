@@ -102,6 +102,8 @@ class Machine(Kubelet):
         super().power_on()
 
     def behaviour_of(self, pod):
+        if self.clock.now() < self.world.registry_down_until:
+            return Behaviour(waiting_reason="ImagePullBackOff")
         if app_of(pod) == PLUGIN:
             # It looks for the driver only when it starts.
             return Behaviour() if self.chips else Behaviour(exit_after=0.5, exit_code=1)

@@ -8,13 +8,16 @@ or, for an act on a machine, its last LEASE_CALLS calls.
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 
 from plugins.plugin_utils.apply.slots import PAUSE_LABEL
 from plugins.plugin_utils.config.run import Goal
+from plugins.plugin_utils.core.names import PREFIX
 from plugins.plugin_utils.kube import leases
 from plugins.plugin_utils.kube.nodes import SKIP_LABEL
 from plugins.plugin_utils.kube.records import MAINTENANCE_LABEL as MAINTENANCE
 
+from .clock import EPOCH
 from .fleet import CONSENT, STORAGE
 from .machine import app_of, is_validation
 from .objects import EMPTY, controller_of, is_finished, is_ready, is_terminating, labels_of
@@ -61,6 +64,13 @@ def is_skipped(node):
     return bool(node) and SKIP_LABEL in labels_of(node)
 
 
+def foreign_marks(node):
+    """The keys of its taints, labels and annotations that are neither ours nor the vendor's."""
+    taints = (taint["key"] for taint in node["spec"].get("taints", ()))
+    keys = (*taints, *labels_of(node), *node["metadata"].get("annotations", EMPTY))
+    return [key for key in keys if not key.startswith(PREFIX) and key not in GATE]
+
+
 def stays_on_its_node(pod):
     return (controller_of(pod) or EMPTY).get("kind") in ("DaemonSet", "Node")
 
@@ -99,6 +109,7 @@ class Promises:
             ("Node", self._node_changed),
             ("Pod", self._pod_changed),
             ("Lease", self._lease_changed),
+            ("PodDisruptionBudget", self._budget_changed),
             ("Namespace", lambda *change: self._mark("pause")),
         ):
             self._store.listen(listener, kind)
@@ -280,6 +291,10 @@ class Promises:
         elif not new or new["spec"]["holderIdentity"] != old["spec"]["holderIdentity"]:
             self._mark("lease", old["metadata"]["name"], old["spec"]["holderIdentity"])
 
+    def _budget_changed(self, who, verb, old, new):
+        if not new:
+            self._mark("budget gone", old["metadata"]["name"])
+
     def _node_changed(self, who, verb, old, new):
         name = (new or old)["metadata"]["name"]
         if not (old and new):
@@ -321,6 +336,8 @@ class Promises:
         self.acts += 1
         before, after = labels_of(old).get(MAINTENANCE), labels_of(new).get(MAINTENANCE)
         self._check_records(task, machine, old, new)
+        if differing := {*foreign_marks(old)} ^ {*foreign_marks(new)}:
+            raise BrokenPromise("other people's settings", f"{task} changes {min(differing)} on {name}")
         if old["spec"] == new["spec"] and claim_of(old) == claim_of(new):
             moves_gate = (GATE.items() <= labels_of(old).items()) != (GATE.items() <= labels_of(new).items())
             if task.host and (moves_gate or task in self._took_a_lease):
@@ -374,6 +391,10 @@ class Promises:
             return
         if PAUSE_LABEL in labels_of(self._store.tables["Namespace"]["kube-system"]):
             self._blame(task, self._since["pause",], "pause", f"{act} during a pause")
+        if window := task.playbook.settings.fleet.start_before:
+            closed_at = datetime.fromisoformat(window).timestamp() - EPOCH
+            if closed_at <= self._now():
+                self._blame(task, closed_at, "window", f"{act} after the window has closed")
         if is_skipped(self._world.machines[name].node):
             self._blame(task, self._since["skip", name], "skip", f"{act}, although it has the skip label")
 
@@ -393,6 +414,8 @@ class Promises:
             self._mark("arrival", pod["metadata"]["uid"])
             if devices_of(pod) and not is_validation(pod):
                 self._mark("cards taken", node)
+        if old and new and labels_of(old) != labels_of(new):
+            self._mark("labels", pod["metadata"]["uid"])
         if isinstance(who, RunTask):
             self.acts += 1
             if old and not (is_validation(old) or is_terminating(old) or is_finished(old)):
@@ -413,6 +436,8 @@ class Promises:
         if devices_of(pod) and not machine.running:
             return
         consent = bool(task.playbook.settings.evict_selector) and CONSENT.items() <= labels_of(pod).items()
+        # Consent that was withdrawn inside the window still counts.
+        consent |= self._since["labels", pod["metadata"]["uid"]] >= task.woke_at
         if why_unsafe(pod) and not consent:
             raise BrokenPromise("no work is lost", f"{task} evicts {name}, which {why_unsafe(pod)}")
         if not is_cordoned(machine.node):
@@ -439,4 +464,5 @@ class Promises:
         here = pod["spec"]["nodeName"]
         if {other["spec"].get("nodeName") for other in others} - {here} == {None} and not self._counted(but=here):
             return
-        self._blame(task, self._since["readiness", app], "last replica", f"{name} is evicted, the last that is ready")
+        since = max(self._since["readiness", app], self._since["budget gone", app])
+        self._blame(task, since, "last replica", f"{name} is evicted, the last that is ready")

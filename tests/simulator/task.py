@@ -41,6 +41,8 @@ class RunTask:
         fault = world.faults.at_call(self, method, path)
         if self._clock.now() < world.api_down_until:
             return 500, {"message": "etcdserver: leader changed"}
+        if self._clock.now() < world.forbidden_until and path != "/readyz":
+            return 403, {"message": "forbidden"}
         if fault in (429, 500):
             return fault, {"message": "try again later"}
         answer = world.cluster.api.request(method, path, query, body, self)
@@ -68,6 +70,9 @@ class RunTask:
             self.woke_at = self._clock.now()
         self.answered_at.append(self._clock.now())
         return answer
+
+    def push(self, path):
+        raise AssertionError("The made-up vendor has no package on the controller.")
 
     def reset(self):
         """No connection is kept, so there is none to close."""

@@ -19,7 +19,7 @@ class World:
         self.behaviours = {}
         # What is wrong with the new release, if anything.
         self.defect = ""
-        self.api_down_until = 0.0
+        self.api_down_until = self.forbidden_until = self.registry_down_until = 0.0
         self.playbooks = []
         # Each RunTask, by its process.
         self.tasks = {}
