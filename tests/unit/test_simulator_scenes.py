@@ -5,13 +5,14 @@ from random import Random
 
 import pytest
 
+from plugins.plugin_utils.apply.slots import BUDGET_LEASE
 from plugins.plugin_utils.config.run import Goal
 from tests.simulator import faults, fleet
 from tests.simulator.clock import Clock
 from tests.simulator.history import Outcome, await_runs, default_settings, start_run
 from tests.simulator.kubelet import Behaviour
 from tests.simulator.machine import Machine
-from tests.simulator.manifests import pod, workload
+from tests.simulator.manifests import manifest, pod, workload
 from tests.simulator.promises import BrokenPromise, Promises
 from tests.simulator.vendor import GATE, NEW
 from tests.simulator.world import World
@@ -113,3 +114,30 @@ def pod_arrives_while_the_link_is_down(world, task, machine):
 def test_a_job_that_never_reached_the_node_starts_after_a_new_drain(scene, call):
     worlds = at_each_call(scene, pod_arrives_while_the_link_is_down)
     assert next(world for world in worlds if world.faults.call == call).playbooks[0].result["ok"]
+
+
+def two_nodes_that_need_a_repair(world):
+    for name in ("n0", "n1"):
+        fleet.add_machine(world, Machine(world, name, True), provisioned=True)
+        world.machines[name].reboot_requested = True
+    return Goal.PROVISION
+
+
+def test_a_claim_holds_its_slot_without_its_label():
+    worlds = at_each_call(two_nodes_that_need_a_repair, faults.our_label_is_removed)
+    assert {world.counts["act: reboot"] for world in worlds} == {2}
+
+
+def uncordon(world, task, machine):
+    world.cluster.uncordon(machine.node_name)
+
+
+@pytest.mark.parametrize("event", [uncordon, faults.pause, faults.skip])
+def test_an_eviction_that_waited_for_the_budgets_lease_looks_again(event):
+    def while_another_run_has_the_lease(world, task, machine):
+        if f"kube-system/{BUDGET_LEASE}" not in world.store.tables["Lease"]:
+            world.cluster.create(manifest("Lease", BUDGET_LEASE, "kube-system", spec={"holderIdentity": "another run"}))
+            world.clock.after(29, event, world, task, machine)
+
+    worlds = at_each_call(upgrade, while_another_run_has_the_lease)
+    assert sum(bool(world.counts["act: eviction"]) for world in worlds)

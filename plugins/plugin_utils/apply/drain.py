@@ -25,8 +25,9 @@ class NoLongerIdle(Exception):
 
 
 class Drain:
-    def __init__(self, session: Session, work: Work, own: RunClaim) -> None:
-        self._session, self._work, self._own = session, work, own
+    def __init__(self, session: Session, work: Work, own: RunClaim, check: Callable[[], None]) -> None:
+        """`check` raises if the drain may not go on. It runs after each wait."""
+        self._session, self._work, self._own, self._check = session, work, own, check
         self._budgets: list[DisruptionBudget] = []
         self._workloads: list[Workload] = []
         self._known_owners: set[Owner] = set()
@@ -54,13 +55,13 @@ class Drain:
     def budgets_over(self, pods: list[Pod]) -> list[DisruptionBudget]:
         return [budget for budget in self._budgets if any(map(budget.covers, pods))]
 
-    def wait(self, reboots: bool, idle_cards: bool, check: Callable[[], None]) -> None:
-        """`check` runs before each look. An eviction extends the wait by its pod's grace period."""
+    def wait(self, reboots: bool, idle_cards: bool) -> None:
+        """An eviction extends the wait by its pod's grace period."""
         waiter = self._work.waiter
         self._deadline = waiter.clock() + self._work.seen.settings.drain_timeout
 
         def look() -> list[Problem]:
-            check()
+            self._check()
             return self._look(reboots, idle_cards)
 
         waiter.until("the node to drain", look, lambda: self._deadline, error=Pending)
@@ -96,7 +97,13 @@ class Drain:
         pods = occupants.to_evict
         refusing = [budget for budget in self._budgets if budget.allows_nothing]
         doubtful = [pod for pod in pods if not pod.terminating and any(budget.covers(pod) for budget in refusing)]
-        return [problem for pod in doubtful or pods for problem in self._move(pod)]
+        # The user's consent must not grow old while another pod waits for its turn.
+        return [problem for pod in sorted(doubtful or pods, key=self._takes_turns) for problem in self._move(pod)]
+
+    def _takes_turns(self, pod: Pod) -> bool:
+        """No PodDisruptionBudget keeps its other replicas up, so we do."""
+        unguarded = pod.ready and bool(pod.owner.kind) and not self.budgets_over([pod])
+        return unguarded and not consents(self._work.seen.settings, pod)
 
     def _move(self, pod: Pod) -> list[Problem]:
         if pod.terminating:
@@ -106,7 +113,7 @@ class Drain:
             found = f"pod {pod} tolerates the cordon, and came back to this node in place of the one that we evicted"
             fix = f"take the toleration of {CORDON_TAINT}, or of every taint, out of its workload"
             return [Problem("tolerates-cordon", found, "it on another node", fix)]
-        if not pod.ready or self.budgets_over([pod]) or not pod.owner.kind or consents(self._work.seen.settings, pod):
+        if not self._takes_turns(pod):
             return self._evict(pod)
         with one_at_a_time(self._session, self._work.progress.host) as still_held:
             siblings = replicas.siblings_of(self._work.kube, pod)
@@ -117,6 +124,7 @@ class Drain:
             problems = replicas.why_not_yet(self._session.store, pod, siblings)
             if problems and not self._has_nowhere_to_go(workload, siblings):
                 return problems
+            self._check()
             if not still_held():
                 return self._stopping(pod)
             self._session.store.put(replicas.READY_BEFORE.of(workload), sum(other.ready for other in siblings))

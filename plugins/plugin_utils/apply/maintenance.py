@@ -45,7 +45,7 @@ class Maintenance:
     def __init__(self, session: Session, work: Work) -> None:
         self._session, self._work, self._progress = session, work, work.progress
         self._own = claim_for(session, work)
-        self._drain = Drain(session, work, self._own)
+        self._drain = Drain(session, work, self._own, self._check_may_go_on)
         self._release = (work.seen.cards.chip, work.progress.plan.version)
         self._changing = State.WORKING
         self._has_slot = self._gate_opened = False
@@ -137,7 +137,7 @@ class Maintenance:
             # Before the first change, the whole plan counts: what cannot finish does not start.
             reboots = step.traits.needs_reboot or (self._progress.plan.reboots and not self._touched)
             try:
-                self._drain.wait(reboots, step.traits.needs_idle_cards, self._check_may_go_on)
+                self._drain.wait(reboots, step.traits.needs_idle_cards)
                 self._enter(self._changing, drained=True)
                 return
             except Uncordoned:

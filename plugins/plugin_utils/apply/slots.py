@@ -42,7 +42,7 @@ def read_slots(session: Session, fresh: bool) -> Slots:
     with store.locked("slots"):
         slots = store.get(LAST_READING)
         if fresh or now() - slots.read_at > SHARED_SECONDS:
-            slots = Slots(_taken(session), is_paused(session), now())
+            slots = Slots(_taken(session, fresh), is_paused(session), now())
             store.put(LAST_READING, slots)
     return slots
 
@@ -57,9 +57,10 @@ def is_paused(session: Session) -> bool:
     return bool(namespace.get("metadata", {}).get("labels", {}).get(PAUSE_LABEL) == "true")
 
 
-def _taken(session: Session) -> dict[str, Claim]:
+def _taken(session: Session, fresh: bool) -> dict[str, Claim]:
+    """Our label spares a poll most Nodes. The count that decides reads all, as somebody may have removed it."""
     kube, upgrading, taken = session.cluster.kube, session.fleet.run.upgrading, {}
-    for name, node in read_nodes(kube, labelSelector="" if upgrading else MAINTENANCE_LABEL).items():
+    for name, node in read_nodes(kube, labelSelector="" if upgrading or fresh else MAINTENANCE_LABEL).items():
         if holds_slot(node) or (node.lost_its_claim and (node.cordoned or node.tainted_by_us)):
             claim = node.claim or _assumed_claim(session, node)
             # The skip label frees the slot of a node that has been given up, but not while a run is at work on it.
