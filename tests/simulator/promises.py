@@ -5,6 +5,7 @@ what came about since its task last waited. For the Lease, the window is only th
 or, for an act on a machine, its last LEASE_CALLS calls.
 """
 
+import json
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from plugins.plugin_utils.core.names import PREFIX
 from plugins.plugin_utils.kube import leases
 from plugins.plugin_utils.kube.nodes import SKIP_LABEL
 from plugins.plugin_utils.kube.records import MAINTENANCE_LABEL as MAINTENANCE
+from plugins.plugin_utils.kube.records import State
 
 from .clock import EPOCH
 from .fleet import CONSENT, STORAGE
@@ -58,6 +60,13 @@ def is_tainted(node):
 
 def claim_of(node):
     return node["metadata"].get("annotations", EMPTY).get(MAINTENANCE) if node else None
+
+
+def stage_of(node):
+    """The value of our label or, if the owner has removed that, what the claim would make it."""
+    if MAINTENANCE in labels_of(node) or "holder" not in (claim_of(node) or ""):
+        return labels_of(node).get(MAINTENANCE)
+    return State(json.loads(claim_of(node))["state"]).label
 
 
 def is_skipped(node):
@@ -175,13 +184,16 @@ class Promises:
 
     def _check_change(self, task, machine, act, version=""):
         name = machine.node_name
-        self._check_lease(task, name, act, LEASE_CALLS)
+        holds_lease = self._check_lease(task, name, act, LEASE_CALLS)
         if not is_cordoned(machine.node):
             self._blame(task, self._since["cordon", name], "drained", f"{act} on {name}, which is not cordoned")
         if machine.held_outside:
             self._blame(task, machine.held_from, "no work is lost", f"{act} on {name}, where a process holds a card")
         for pod in machine.running_pods():
             self._check_pod_under(task, machine, act, pod)
+        if not (holds_lease or claim_of(machine.node)):
+            # A stall has held this act back until another run gave the node back. No run can know of it.
+            return
         outage = self._begin(task, machine, evicts=False)
         if version and outage.changed_at is None and not self._had_begun(name):
             self._check_canary(task, name, version)
@@ -205,10 +217,11 @@ class Promises:
         name = leases.name_for(node)
         lease = self._store.tables["Lease"].get(f"kube-system/{name}")
         if lease and lease["spec"]["holderIdentity"] == f"{task} for {node}":
-            return
+            return True
         if self._since["lease", name, f"{task} for {node}"] < max(task.woke_at, list(task.answered_at)[-calls:][0]):
             raise BrokenPromise("lease", f"{task} does not hold the Lease of {node}, and goes on: {act}")
         self._world.counts["inside the window: lease"] += 1
+        return False
 
     def _check_storage(self, task, machine):
         pods = [pod for pod in self._store.find("Pod", "label", "app", STORAGE) if "nodeName" in pod["spec"]]
@@ -229,9 +242,12 @@ class Promises:
         if version in self._proven:
             return
         for other, outage in self._counted(but=name).items():
-            has_failed = labels_of(self._world.machines[other].node).get(MAINTENANCE) == "failed"
+            has_failed = stage_of(self._world.machines[other].node) == "failed"
             if outage.version == version and outage.task.process.alive and not has_failed:
-                raise BrokenPromise("canary", f"{task} gives {version} to {name} while {other} still tries it")
+                text = f"{version} goes to {name} while {other} still tries it"
+                if self._since["resumed", other] < self._since["claim", name]:
+                    raise BrokenPromise("canary", f"{task}: {text}")
+                self._blame(task, self._since["resumed", other], "canary", text)
 
     # The budget
 
@@ -274,12 +290,7 @@ class Promises:
     def _is_down(self, name):
         """It has cards, and is out of service without a run's doing."""
         node = self._world.machines[name].node
-        if (
-            not node
-            or is_skipped(node)
-            or MAINTENANCE in labels_of(node)
-            or "npuops.provision/chip" not in labels_of(node)
-        ):
+        if not node or is_skipped(node) or stage_of(node) or "npuops.provision/chip" not in labels_of(node):
             return False
         return is_cordoned(node) or not is_ready(node)
 
@@ -334,7 +345,7 @@ class Promises:
     def _run_changed_node(self, task, machine, old, new):
         name = machine.node_name
         self.acts += 1
-        before, after = labels_of(old).get(MAINTENANCE), labels_of(new).get(MAINTENANCE)
+        before, after = stage_of(old), stage_of(new)
         self._check_records(task, machine, old, new)
         if differing := {*foreign_marks(old)} ^ {*foreign_marks(new)}:
             raise BrokenPromise("other people's settings", f"{task} changes {min(differing)} on {name}")
@@ -443,7 +454,7 @@ class Promises:
         if not is_cordoned(machine.node):
             self._blame(task, self._since["cordon", node], "drained", f"{name} is evicted from an uncordoned node")
             return
-        if labels_of(machine.node).get(MAINTENANCE) == "draining":
+        if stage_of(machine.node) == "draining":
             self._check_may_begin(task, node, f"{name} is evicted")
         self._begin(task, machine, evicts=True)
         if is_ready(pod) and not consent:

@@ -1,6 +1,9 @@
-"""Hand-made fleets, with an event at each of a run's calls in turn, so that nothing rests on a seed's luck."""
+"""Fixed fleets, most with an event at each of a run's calls in turn, so that nothing rests on a seed's luck."""
 
 import itertools
+import math
+from contextlib import contextmanager
+from functools import partial
 from random import Random
 
 import pytest
@@ -13,6 +16,7 @@ from tests.simulator.history import Outcome, await_runs, default_settings, start
 from tests.simulator.kubelet import Behaviour
 from tests.simulator.machine import Machine
 from tests.simulator.manifests import manifest, pod, workload
+from tests.simulator.parsing import parsed_once
 from tests.simulator.promises import BrokenPromise, Promises
 from tests.simulator.vendor import GATE, NEW
 from tests.simulator.world import World
@@ -36,24 +40,33 @@ class EventAtCall:
         return self._event(self._world, task, self._world.machines["n0"])
 
 
+@contextmanager
+def playing(scene, budget=1):
+    """Yields the world, and a function that starts the scene's playbook. The promises are judged on the way."""
+    with Clock() as clock, parsed_once():
+        world = World(clock, Random(0))
+        fleet.add_plugin(world, fleet.TOLERATES_ALL)
+        goal = scene(world)
+        world.inventory = list(world.machines)
+        clock.run(20)
+        world.promises, world.faults = Promises(world, budget), EventAtCall(world, math.inf, None)
+        settings = default_settings().changed(driver_version=NEW, max_unavailable=str(budget))
+        try:
+            yield world, partial(start_run, world, goal, settings)
+        except BrokenPromise as broken:
+            pytest.fail(Outcome(0, world.counts, world.lines, broken.promise, str(broken)).story())
+
+
 def at_each_call(scene, event):
-    """Yields the world after each run. The promises are judged on the way."""
+    """Yields the world after each run."""
     for number in itertools.count(1):
-        with Clock() as clock:
-            world = World(clock, Random(0))
-            fleet.add_plugin(world, fleet.TOLERATES_ALL)
-            goal = scene(world)
-            world.inventory = list(world.machines)
-            clock.run(20)
-            world.promises, world.faults = Promises(world, budget=1), EventAtCall(world, number, event)
-            start_run(world, goal, default_settings().changed(driver_version=NEW), world.inventory)
-            try:
-                await_runs(world)
-            except BrokenPromise as broken:
-                pytest.fail(Outcome(number, world.counts, world.lines, broken.promise, str(broken)).story())
-            if not world.faults.call:
-                return
-            yield world
+        with playing(scene) as (world, start):
+            world.faults = EventAtCall(world, number, event)
+            start(world.inventory)
+            await_runs(world)
+        if not world.faults.call:
+            return
+        yield world
 
 
 def new_node(world):
@@ -141,3 +154,47 @@ def test_an_eviction_that_waited_for_the_budgets_lease_looks_again(event):
 
     worlds = at_each_call(upgrade, while_another_run_has_the_lease)
     assert sum(bool(world.counts["act: eviction"]) for world in worlds)
+
+
+def two_nodes_and_a_slow_pod(world):
+    fleet.add_machine(world, Machine(world, "n0", True), provisioned=True)
+    world.behaviours["slow"] = Behaviour(stop_seconds=5)
+    world.cluster.create(workload("Deployment", "slow"))
+    world.clock.run(5)
+    fleet.add_machine(world, Machine(world, "n1", True), provisioned=True)
+    return Goal.UPGRADE
+
+
+def test_a_canary_steps_back_for_the_interrupted_one_that_is_resumed():
+    with playing(two_nodes_and_a_slow_pod, budget=2) as (world, start):
+        start(["n1"])
+        world.clock.after(7, world.machines["n1"].reboot, 2)
+        await_runs(world)
+        assert world.playbooks[0].result["nodes"]["n1"]["status"] == "pending"
+        start(["n0"])
+        world.clock.after(1, start, ["n1"])
+        await_runs(world)
+    assert [playbook.result["ok"] for playbook in world.playbooks[1:]] == [True, True]
+
+
+def gate_is_opened_and_taint_removed(world, task, machine):
+    faults.gate_is_opened(world, task, machine)
+    faults.our_taint_is_removed(world, task, machine)
+
+
+def test_a_gate_that_somebody_opens_is_closed_again():
+    worlds = at_each_call(upgrade, gate_is_opened_and_taint_removed)
+    assert {world.playbooks[0].result["ok"] for world in worlds} == {True}
+
+
+@pytest.mark.parametrize("cards_are_busy", [False, True])
+def test_a_host_that_another_run_changed_before_the_cluster_was_read_is_observed_again(cards_are_busy):
+    with playing(new_node) as (world, start):
+        if cards_are_busy:
+            fleet.job_that_takes_every_card(world, world.machines["n0"])
+        late = start(["n0"])
+        world.clock.after(0.11, late.stall, 100)
+        world.clock.after(1, start, ["n0"])
+        await_runs(world)
+    assert world.counts["act: install"] == 1
+    assert late.result["ok"]

@@ -12,15 +12,19 @@ from ..host.work import Work
 from ..kube import feature_rule
 from ..kube.labels import patch_for
 from ..kube.pods import Pod, delete_pod
-from ..kube.records import State
+from ..kube.records import Marks, State
 from .claims import RunClaim
 
 
 def clear_cards(work: Work, own: RunClaim, pods: list[Pod], holders: list[Holder]) -> list[Problem]:
     """The claim records the gate as it closes, so a run that dies here leaves the next one able to open it."""
-    if own.claim and own.claim.withdrawn is None:
-        gate = work.seen.vendor.open_gate(work.seen, work.node())
-        own.write(replace(own.claim, withdrawn=gate), dict.fromkeys(gate.labels), drained=True)
+    if own.claim and (own.claim.withdrawn is None or pods):
+        node, earlier = work.node(), own.claim.withdrawn or Marks()
+        gate = work.seen.vendor.open_gate(work.seen, node)
+        # Somebody may have put a label back, or taken our taint off.
+        if own.claim.withdrawn is None or gate.labels or not node.tainted_by_us:
+            withdrawn = Marks(earlier.labels | gate.labels, earlier.devices or gate.devices)
+            own.write(replace(own.claim, withdrawn=withdrawn), dict.fromkeys(gate.labels), drained=True)
     if own.claim and own.claim.withdrawn and own.claim.withdrawn.devices:
         feature_rule.remove_node(work.kube, work.seen.vendor.name, own.name)
     for pod in (pod for pod in pods if not pod.terminating):

@@ -7,6 +7,7 @@ from ...module_utils.system import npu_facts
 from ..core.errors import Failure, Pending, ProvisionError
 from ..core.findings import Problem
 from ..core.steps import Phase, Step, Undo
+from ..host import proof
 from ..host.node_plan import Target, Verdict
 from ..host.vendor import Prover
 from ..host.work import Work
@@ -23,7 +24,7 @@ from .drain import Drain, NoLongerIdle
 from .queue import Queue
 from .runner import carry_out, node_steps
 from .session import Session
-from .slots import is_paused, slot_was_freed
+from .slots import has_other_canary, is_paused, slot_was_freed
 from .stops import Paused, check_may_start, check_not_skipped
 from .store import CLUSTER, FAILED_CANARY, FAILED_HOSTS, PROVEN, update
 
@@ -95,11 +96,15 @@ class Maintenance:
         carry_out(work, Phase.PREPARE)
 
     def _driver_has_changed(self, node: Node) -> bool:
-        """A run that found every card busy leaves no new proof, but it has written the Node."""
-        known = self._session.store.get(LABELLED).get(node.name, self._work.planned_node)
-        if node.version == known.version:
+        """A run that found every card busy leaves no new proof, but it has written the Node.
+
+        The Node was read after the host was observed, so the two may also disagree from the start.
+        """
+        seen, known = self._work.seen, self._session.store.get(LABELLED).get(node.name, self._work.planned_node)
+        is_bare = seen.driver.absent and not (node.proof or any(map(node.count, seen.allocatable)))
+        if node.version == known.version and (is_bare or proof.holds(seen, node)):
             return False
-        before, now = self._work.seen.driver, self._work.observe().driver
+        before, now = seen.driver, self._work.observe().driver
         return (before.state, before.installed) != (now.state, now.installed)
 
     def _change_or_roll_back(self) -> None:
@@ -157,10 +162,11 @@ class Maintenance:
     def _check_may_go_on(self) -> None:
         self._own.check()
         if not self._touched:
-            check_may_start(self._session, self._release if self._progress.plan.installs else None)
+            release = self._release if self._progress.plan.installs else None
+            check_may_start(self._session, release)
             if self._progress.node:
                 check_not_skipped(self._work.node())
-            if is_paused(self._session):
+            if is_paused(self._session) or (release and has_other_canary(self._session, release, self._own.name)):
                 raise Paused
 
     def _begin_rollback(self, problems: list[Problem]) -> None:

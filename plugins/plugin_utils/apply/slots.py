@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ..core.errors import Pending
 from ..core.findings import Problem, listing
 from ..core.names import PREFIX
+from ..host.fleet import ReleaseKey
 from ..kube import leases
 from ..kube.client import Kube
 from ..kube.leases import LeaseLost
@@ -15,7 +16,7 @@ from ..kube.records import MAINTENANCE_LABEL, Claim, State
 from ..planner.rollout import holds_slot, is_down
 from .claims import RUN_CLAIMS
 from .session import Session
-from .store import FREED_BY, Key
+from .store import FREED_BY, PROVEN, Key
 
 PAUSE_LABEL = PREFIX + "paused"
 BUDGET_LEASE = "npuops-maintenance"
@@ -77,6 +78,15 @@ def _assumed_claim(session: Session, node: Node) -> Claim:
     if leases.is_renewed(session.cluster.kube, leases.name_for(node.name), session.waiter.now()):
         return claim
     return replace(claim, state=State.FAILED, failure="its record is damaged")
+
+
+def has_other_canary(session: Session, release: ReleaseKey, other_than: str) -> bool:
+    """An interrupted canary waits for nobody when a run resumes it, so the one that took its place must step back."""
+    return release not in session.store.get(PROVEN) and any(
+        claim.installs and claim.chip == release[0] and claim.touched and not claim.state.stopped
+        for name, claim in read_slots(session, fresh=True).taken.items()
+        if name != other_than
+    )
 
 
 def control_plane_down(kube: Kube, other_than: str) -> list[Problem]:
