@@ -112,7 +112,7 @@ items:
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: Role
     metadata: {name: npuops-validate, namespace: default}
-    rules:
+    rules: &validate
       - apiGroups: [""]
         resources: [pods]
         verbs: [create, get, list, delete]
@@ -131,6 +131,24 @@ items:
       - {kind: ServiceAccount, name: flavors, namespace: npuops}
       - {kind: ServiceAccount, name: site, namespace: npuops}
       - {kind: ServiceAccount, name: upgrade, namespace: npuops}
+
+  # It runs here instead, if a tenant's quota would keep it out.
+  - apiVersion: v1
+    kind: Namespace
+    metadata: {name: npuops-validation}
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata: {name: npuops-validate, namespace: npuops-validation}
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: npuops-validate}
+    subjects:
+      - {kind: ServiceAccount, name: verify, namespace: npuops}
+      - {kind: ServiceAccount, name: flavors, namespace: npuops}
+      - {kind: ServiceAccount, name: site, namespace: npuops}
+      - {kind: ServiceAccount, name: upgrade, namespace: npuops}
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata: {name: npuops-validate, namespace: npuops-validation}
+    rules: *validate
 
   # Events about a Node's maintenance.
   - apiVersion: rbac.authorization.k8s.io/v1
@@ -203,7 +221,7 @@ items:
         verbs: [list]
       - apiGroups: [nfd.k8s-sigs.io]
         resources: [nodefeaturerules]
-        verbs: [create, update, delete]
+        verbs: [create, update, patch, delete]
       - apiGroups: [node.k8s.io]
         resources: [runtimeclasses]
         verbs: [create, patch, delete]

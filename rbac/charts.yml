@@ -10,6 +10,13 @@ items:
       - apiGroups: [""]
         resources: [namespaces, secrets, configmaps, serviceaccounts, services]
         verbs: [get, list, watch, create, update, patch, delete]
+      # For a dry run of the vendors' pods, and to pull an image with their login.
+      - apiGroups: [""]
+        resources: [pods]
+        verbs: [get, create]
+      - apiGroups: [""]
+        resources: [events]
+        verbs: [list]
       - apiGroups: [apps]
         resources: [daemonsets, deployments]
         verbs: [get, list, watch, create, update, patch, delete]

@@ -26,7 +26,7 @@ def writes(lab):
     return [
         entry
         for entry in lab.api_writes()
-        if not entry["resource"].endswith("reviews") and entry["subresource"] != "token"
+        if not entry["resource"].endswith("reviews") and entry["subresource"] != "token" and not entry["dry_run"]
     ]
 
 

@@ -12,6 +12,7 @@ from .paths import STANDINS, cached
 from .process import call
 from .standins.charts.build import IMAGES as CHART_IMAGES
 from .standins.cluster.images import IMAGES as CLUSTER_IMAGES
+from .standins.cluster.images import VALIDATION_IMAGE
 from .standins.mlu.packages import EXPORTER_IMAGE, HAMI_IMAGES, PLUGIN_IMAGE
 
 SANDBOX_IMAGE = "registry.lab.test/pause:3.10"
@@ -45,8 +46,12 @@ def _build(folder):
         "config": {"Cmd": ["sleep", "2147483647"], "Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"]},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
     }
-    manifest = [{"Config": "config.json", "RepoTags": NAMES, "Layers": ["layer.tar"]}]
-    members = {"config.json": json.dumps(config).encode(), "manifest.json": json.dumps(manifest).encode()}
+    # A Node's status has only five names of each image, so the validation image is one of its own, as it really is.
+    validation = [name for name in NAMES if name.endswith(VALIDATION_IMAGE.partition("/")[2])]
+    images = {"validation.json": validation, "config.json": [name for name in NAMES if name not in validation]}
+    manifest = [{"Config": file, "RepoTags": names, "Layers": ["layer.tar"]} for file, names in images.items()]
+    members = {file: json.dumps(config | {"author": file}).encode() for file in images}
+    members["manifest.json"] = json.dumps(manifest).encode()
     (folder / "images.tar").write_bytes(_tar(members | {"layer.tar": layer}, links={}, folders=[]))
 
 

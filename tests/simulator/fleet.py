@@ -4,6 +4,7 @@ import math
 
 from plugins.plugin_utils.core.names import PREFIX
 from plugins.plugin_utils.kube.records import AddedLabels, Proof
+from plugins.plugin_utils.steps.validation_pod import DEFAULT_IMAGE
 
 from .cluster import CONTROL_PLANE
 from .kubelet import Behaviour
@@ -83,7 +84,10 @@ def add_machine(world, machine, provisioned=False):
     machine.installed = machine.running = machine.flashed = machine.firmware = OLD
     machine.records["driver"] = {"ours": True, "flashed": OLD}
     labels = GATE | {f"{PREFIX}chip": CHIP, f"{PREFIX}product": "Toy"}
-    proof = Proof(machine.boot_id, CHIP, CHIPS, {CARD: CHIPS}, OLD, OLD, "")
+    # An earlier release's proof does not name its image.
+    image = DEFAULT_IMAGE if world.random.random() < 0.8 else ""
+    machine.images = [{"names": [image]}] if image else []
+    proof = Proof(machine.boot_id, CHIP, CHIPS, {CARD: CHIPS}, OLD, OLD, "", image)
     machine.join_cluster(labels, proof.annotation() | AddedLabels(sorted(labels)).annotation())
 
 

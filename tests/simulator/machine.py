@@ -32,6 +32,7 @@ class Machine(Kubelet):
         self.reboot_requested = False
         # What /var/lib/npuops holds.
         self.records, self.packages = {}, {}
+        self.images = []
         self.link_down_until = 0.0
         # A process outside Kubernetes has the cards between these two times.
         self.held_from = self.held_until = -math.inf
@@ -109,6 +110,9 @@ class Machine(Kubelet):
             return Behaviour() if self.chips else Behaviour(exit_after=0.5, exit_code=1)
         if not is_validation(pod):
             return self.world.behaviours.get(app_of(pod), RUNS_FOR_EVER)
+        if not devices_of(pod):
+            # It only pulls the images.
+            return Behaviour(exit_after=0.1)
         if not self.chips or self.has_defect(self.running, "fails the pod"):
             return Behaviour(exit_after=0.5, exit_code=1, log="the cards do not answer")
         self.world.promises.pod_used_cards(self)
@@ -132,4 +136,5 @@ class Machine(Kubelet):
     def _node_status(self):
         status = super()._node_status()
         status["nodeInfo"] |= {"machineID": self.node_name, "systemUUID": self.node_name}
+        status["images"] = self.images
         return status

@@ -60,10 +60,12 @@ class ScriptedLink:
 
 
 def working_on(planned_from, *later, seen=None, run=WITH_FILES, folder=Path()):
-    result = plan([seen or host("a")], planned_from, run)
+    seen = seen or host("a")
+    result = plan([seen], planned_from, run)
     waiter = Waiter(print, clock=itertools.count().__next__, sleep=lambda seconds: None)
     hosts, link = [Progress("a", result.nodes["a"], vendor="ascend")], ScriptedLink(list(later) or [planned_from])
-    return ClusterWork(link, waiter, run, result.choices, result.cluster, planned_from, hosts, folder, {})
+    link.settings = seen.settings.fleet
+    return ClusterWork(link, waiter, run, result.choices, result.cluster, planned_from, hosts, folder)
 
 
 def begin(work, name):

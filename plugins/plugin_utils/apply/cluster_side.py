@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from ..config.settings import Settings
 from ..core.errors import Pending
 from ..core.names import Json
 from ..core.steps import Phase
@@ -80,10 +79,8 @@ def steps_during(session: Session, phase: Phase) -> list[int]:
 @contextmanager
 def working(session: Session, folder: Path) -> Iterator[ClusterWork]:
     fleet, before = session.fleet, session.store.get(CLUSTER)
-    hosts, route = list(map(session.progress, fleet.hosts)), session.settings.of(Settings).route
-    work = ClusterWork(
-        session.cluster, session.waiter, fleet.run, fleet.choices, fleet.plan, before, hosts, folder, route
-    )
+    hosts = list(map(session.progress, fleet.hosts))
+    work = ClusterWork(session.cluster, session.waiter, fleet.run, fleet.choices, fleet.plan, before, hosts, folder)
     yield work
     if work.cluster is not before:
         session.store.put(CLUSTER, work.cluster)

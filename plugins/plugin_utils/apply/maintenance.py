@@ -17,7 +17,7 @@ from ..kube.records import State
 from ..planner.node import plan_target
 from ..steps.removal import Forget
 from ..steps.verify import Verify
-from . import gate
+from . import gate, last_look
 from .claims import Uncordoned, claim_for
 from .cluster_side import LABELLED
 from .drain import Drain, NoLongerIdle
@@ -108,6 +108,8 @@ class Maintenance:
         return (before.state, before.installed) != (now.state, now.installed)
 
     def _change_or_roll_back(self) -> None:
+        if not self._own.claim:
+            last_look.take(self._work)
         for step in node_steps(self._progress.plan, Phase.CHANGE):
             step.await_turn(self._work)
         try:

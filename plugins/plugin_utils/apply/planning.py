@@ -16,8 +16,10 @@ from ..host.link import Link
 from ..host.node_plan import NodePlan, Progress
 from ..host.observation import Host, Observation, Probe, Unobserved
 from ..kube.cluster import Cluster
+from ..kube.ownership import Objects
 from ..planner import preflight
 from ..planner.fleet import fleet_settings, plan_fleet
+from ..planner.rehearsal import Rehearsal
 from .session import Session
 from .store import CLUSTER, FLEET, PROGRESS, PROVEN, SEEN, FleetRun, Key
 
@@ -65,9 +67,11 @@ class Planning:
             problems, self._probes = self.check_bundle(settings.bundle)
             self._problems += problems
         if link and self._cluster.was_read:
+            rehearsal = Rehearsal(link, Objects(link.kube, self.session.waiter), self._cluster, plan, run)
             with self._collecting_problems():
-                self._cluster, problems = preflight.look_closer(link, self._cluster, plan, run)
-                self._problems += problems
+                rehearsal.hold(host for host in self._hosts if isinstance(host, Observation))
+            self._cluster = rehearsal.cluster
+            self._problems += rehearsal.problems
         unchanged = self._cluster is before[0] and len(self._problems) == before[1]
         return self._keep(self._with_probes(plan if unchanged else self._plan()))
 

@@ -94,6 +94,7 @@ class Queue:
             installs=self._plan.installs or bool(earlier and earlier.installs),
             in_budget=control_plane or not (is_new and occupants.idle and not seen.facts.containers),
             control_plane=control_plane,
+            before=self._plan.before,
             guarded=[str(budget) for budget in self._drain.budgets_over(occupants.guarded)]
             if self._plan.reboots
             else [],

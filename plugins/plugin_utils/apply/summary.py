@@ -86,8 +86,7 @@ def row(progress: Progress, seen: Observation | None, fleet: FleetRun, check_mod
             "chips": f"{len(seen.driver.chips)}/{chip_count.known(seen, progress.node)}",
             "driver": seen.driver.running,
             "firmware": seen.driver.firmware,
-            "device_gid": None,
-            **seen.vendor.node_summary(seen),
+            "device_gid": seen.vendor.device_group(seen),
         }
     return result
 

@@ -118,8 +118,6 @@ class ClusterWork:
     hosts: list[Progress]
     # A private folder that goes with the run.
     folder: Path
-    # How downloads on the controller reach the network.
-    route: Json
     changed: bool = False
 
     def read_again(self) -> Cluster:
@@ -135,6 +133,10 @@ class ClusterStep(Step):
     task_file: ClassVar[str] = ""
     # The argument with the objects that its task file writes, which we then record as ours.
     writes: ClassVar[str] = ""
+
+    def objects(self, settings: FleetSettings) -> list[Json]:
+        """What it will write, as far as that is known before the steps ahead of it are done."""
+        return list(getattr(self, self.writes)) if self.writes else []
 
     def begin(self, work: ClusterWork) -> Json | None:
         """Wait for what the step rests on, and return its task file's arguments; None if nothing is left to do.

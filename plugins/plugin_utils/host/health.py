@@ -2,6 +2,7 @@
 
 from ..core import versions
 from ..core.findings import Problem, listing
+from ..core.typed import ByType
 from ..kube.nodes import Node
 from . import chip_count, proof
 from .driver_status import DriverState
@@ -75,7 +76,7 @@ def node_problems(seen: Observation, node: Node | None) -> list[Problem]:
     if not node.ready:
         found.append(Problem("kubelet", "the Node is not Ready", "it Ready", "check the kubelet and its engine"))
     in_service = seen.driver.state is DriverState.WORKING and node.proof and not node.claim
-    if in_service and (wrong := proof.offers_wrongly(seen, node)):
+    if in_service and not proof.is_sliced(seen, node, ByType()) and (wrong := proof.offers_wrongly(seen, node)):
         needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
         found.append(Problem("allocatable", f"{', '.join(wrong)} allocatable", needed, "read the device plugin's log"))
     return found

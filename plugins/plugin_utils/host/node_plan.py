@@ -11,7 +11,7 @@ from ..core.steps import Phase, Plan, Step
 from ..core.typed import ByType
 from ..kube.cluster import Cluster
 from ..kube.nodes import Node
-from ..kube.records import Marks
+from ..kube.records import Marks, Standing
 from ..releases.catalog import Release
 from .hardware import ChipFaults
 from .observation import Observation
@@ -59,6 +59,9 @@ class NodePlan(Plan):
     rollback: list[Step] = field(default_factory=list)
     rollback_version: str = ""
     faults_before: ChipFaults = field(default_factory=ChipFaults)
+    before: Standing = field(default_factory=Standing)
+    # The keys of the components that must have a pod on the node.
+    daemons: tuple[str, ...] = ()
     skipped: bool = False
     # Work outside this run's tags remains, so no pod can prove the node.
     unfinished: bool = False

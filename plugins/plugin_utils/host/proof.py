@@ -1,7 +1,8 @@
 """Whether a pod or container has used the cards as they are now."""
 
+from ..core.typed import ByType
 from ..kube.nodes import Node
-from ..kube.records import Proof
+from ..kube.records import Proof, Standing
 from .observation import Observation
 
 
@@ -30,3 +31,18 @@ def offers_wrongly(seen: Observation, node: Node) -> list[str]:
     offered = (key for key in node.allocatable if key.startswith(seen.vendor.resource_prefix))
     keys = dict.fromkeys([*seen.allocatable, *offered])
     return [f"{node.count(key)} {key}" for key in keys if node.count(key) != seen.allocatable.get(key, 0)]
+
+
+def standing(seen: Observation, node: Node) -> Standing:
+    """As it is; in a maintenance, as it was before."""
+    if node.claim and (node.claim.touched or node.claim.withdrawn is not None):
+        return node.claim.before or Standing(node.proof.resources if node.proof else {})
+    keys = (key for key in node.allocatable if key.startswith(seen.vendor.card_resources))
+    return Standing({key: amount for key in keys if (amount := node.count(key))})
+
+
+def is_sliced(seen: Observation, node: Node, choices: ByType) -> bool:
+    """Somebody else's plugin, such as HAMi's, offers parts of chips, or has its own names for them."""
+    offered = standing(seen, node).offered
+    more_than_chips = (amount > seen.allocatable.get(key, 0) for key, amount in offered.items())
+    return not seen.vendor.brings_plugin(seen, choices) and any(more_than_chips)

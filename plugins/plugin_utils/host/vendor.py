@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ..config.run import Run
 from ..config.settings import Settings
 from ..core.findings import Problem
 from ..core.names import Json
 from ..core.steps import Step
 from ..core.typed import ByType
+from ..kube.client import Kube
 from ..kube.nodes import Node
 from ..kube.records import Marks
+from ..kube.workloads import Workload
 from ..releases.catalog import Catalog
 from .bundling import Bundler
 from .extension import Extension
@@ -59,6 +62,8 @@ class Vendor(Extension, ABC):
     # The start of the resources that its plugin offers, and of all those by which a pod gets a card.
     resource_prefix: str
     card_resources: tuple[str, ...]
+    # The starts of the labels that its own pods put on a Node, once they run there.
+    labels_of_others: tuple[str, ...] = ()
     # Without one, no offline bundle holds its packages.
     bundler: Bundler | None = None
     flavor_rules: FlavorRules = FlavorRules()
@@ -140,17 +145,31 @@ class Vendor(Extension, ABC):
     @abstractmethod
     def prover(self, target: Target) -> Prover: ...
 
-    def brings_plugin(self, target: Target) -> bool:
+    def brings_plugin(self, seen: Observation, choices: ByType) -> bool:
         """False where the user runs a device plugin of their own, whose needs we do not know."""
         return True
 
+    def daemons(self, target: Target) -> tuple[str, ...]:
+        """The keys of the components that must have a pod on a node with its cards."""
+        return tuple(item.key for item in self.components if item.opens_cards)
+
+    def foresee_daemons(
+        self, kube: Kube, choices: ByType, workloads: list[Workload], written: list[Json]
+    ) -> list[Workload]:
+        """The same workloads, and those that its operator will make once these objects are written."""
+        return workloads
+
     # Verifying
 
-    def pod_placement(self, work: Work) -> dict[str, str]:
+    def pod_placement(self, seen: Observation, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
         """Further fields of the validation pod's spec."""
         return {}
 
-    def pod_requests(self, work: Work, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
+    def device_group(self, seen: Observation) -> int | None:
+        """The GID that lets a user other than root open the cards."""
+        return None
+
+    def pod_requests(self, choices: ByType, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
         """What each validation pod asks for; nothing if no card is free."""
         return [{key: 1} for key, amount in free.items() if amount > 0]
 
@@ -172,9 +191,8 @@ class Vendor(Extension, ABC):
     def health_command(self, chip: Chip) -> str:
         return self.tool
 
-    def node_summary(self, seen: Observation) -> Json:
-        """Further keys for the host's row in set_stats."""
-        return {}
+    def toleration_advice(self, seen: Observation, workload: Workload) -> str:
+        return "add a toleration to it"
 
     def fleet_summary(self, choices: ByType) -> Json:
         return {}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core import typed
+from ..core.findings import Problem
 from ..core.names import Json, is_ours
 from ..core.typed import ByType
 from . import ownership
@@ -54,6 +55,17 @@ class Api:
 
 
 @dataclass(frozen=True)
+class Rehearsed:
+    """What the cluster said to a draft of the plan."""
+
+    # The vendors' DaemonSets, as they will be once the cluster's steps are done.
+    daemons: list[Workload] = field(default_factory=list)
+    # By Node.
+    refusals: dict[str, list[Problem]] = field(default_factory=dict)
+    untried: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Cluster:
     nodes: dict[str, Node] = field(default_factory=dict)
     # By kind, those of the API groups that a vendor or a feature asks for.
@@ -61,9 +73,10 @@ class Cluster:
     namespaces: dict[str, Namespace] = field(default_factory=dict)
     workloads: list[Workload] = field(default_factory=list)
     missing_pull_secrets: list[str] = field(default_factory=list)
-    # Read only when a node is to be drained.
+    # Read only when a node is to be drained or verified.
     pods: dict[str, list[Pod]] = field(default_factory=dict)
     budgets: list[DisruptionBudget] = field(default_factory=list)
+    rehearsed: Rehearsed | None = None
     # Read only for uninstalling.
     copied_secrets: list[Reference] = field(default_factory=list)
     # What each vendor and feature has read for itself.

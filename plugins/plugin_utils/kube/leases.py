@@ -12,7 +12,8 @@ from ..core.names import OURS
 from ..core.waiting import Waiter
 from .client import Kube, KubeError, retry_conflicts
 
-LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
+NAMESPACE = "kube-system"
+LEASES = f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases"
 SECONDS = 30
 RENEW_SECONDS = 5
 

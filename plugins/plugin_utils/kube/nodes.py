@@ -34,6 +34,8 @@ class Node:
     address: str = ""
     allocatable: dict[str, str] = field(default_factory=dict)
     capacity: dict[str, str] = field(default_factory=dict)
+    # The largest of those in its engine, each under some of its names.
+    images: tuple[str, ...] = ()
     # As the API server has them, because they are written back as a whole.
     taints: list[Json] = field(default_factory=list)
     ready: bool = True
@@ -78,6 +80,7 @@ class Node:
             address=addresses[0] if addresses else "",
             allocatable=status.get("allocatable", {}),
             capacity=status.get("capacity", {}),
+            images=tuple(name for image in status.get("images") or () for name in image.get("names") or ()),
             taints=spec.get("taints", []),
             ready=any(entry["type"] == "Ready" and entry["status"] == "True" for entry in status.get("conditions", [])),
             cordoned=spec.get("unschedulable", False),

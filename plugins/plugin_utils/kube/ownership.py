@@ -58,7 +58,7 @@ class Objects:
     def record(self, definitions: list[Json]) -> None:
         # We never remove a namespace.
         for definition in (item for item in definitions if item["kind"] != "Namespace"):
-            path, item = self._read(definition)
+            path, item = self.read(definition)
             if item:
                 record(self.kube, path, item)
 
@@ -66,7 +66,7 @@ class Objects:
         """Each gets `seconds` to go before the next. The caller knows that those of the `vouched` kinds are ours."""
         changed = False
         for definition in definitions:
-            path, item = self._read(definition)
+            path, item = self.read(definition)
             if not item:
                 continue
             if definition["kind"] not in vouched and (reason := why_it_stays(item)):
@@ -86,7 +86,8 @@ class Objects:
 
         self.waiter.until(f"{name} to go", look, seconds)
 
-    def _read(self, definition: Json) -> tuple[str, Json]:
+    def read(self, definition: Json) -> tuple[str, Json]:
+        """Its path, and the object if it is there. No path if the cluster does not serve its kind."""
         version, metadata = definition["apiVersion"], definition["metadata"]
         root = f"/apis/{version}" if "/" in version else f"/api/{version}"
         if version not in self._resources:

@@ -38,6 +38,7 @@ class Pod:
     # What the scheduler sets aside for it.
     requests: dict[str, Decimal] = field(default_factory=dict)
     container_names: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
     container_ids: frozenset[str] = frozenset()
     # It is not restarted for ever, so it is work with an end, such as a job.
     runs_to_completion: bool = False
@@ -61,6 +62,7 @@ class Pod:
         terminating = "deletionTimestamp" in metadata
         ready = conditions.get("Ready", {}).get("status") == "True" and not terminating
         every_container = [*statuses, *status.get("ephemeralContainerStatuses", [])]
+        containers = [*spec.get("initContainers", []), *spec["containers"]]
         return cls(
             namespace=metadata["namespace"],
             name=metadata["name"],
@@ -69,7 +71,8 @@ class Pod:
             labels=metadata.get("labels", {}),
             owner=Owner.of(metadata),
             requests=requests_of(spec),
-            container_names=tuple(entry["name"] for entry in [*spec.get("initContainers", []), *spec["containers"]]),
+            container_names=tuple(entry["name"] for entry in containers),
+            images=tuple(entry.get("image", "") for entry in containers),
             container_ids=frozenset(entry.get("containerID", "").rpartition("/")[2] for entry in every_container)
             - {""},
             runs_to_completion=spec.get("restartPolicy", "Always") != "Always",

@@ -10,18 +10,19 @@ from .workloads import Workload, pods_of
 
 
 def copy_to(kube: Kube, settings: FleetSettings, namespace: str) -> bool:
-    changed = False
-    for name in settings.image_pull_secrets:
-        source = kube.get(f"/api/v1/namespaces/{settings.pull_secrets_namespace}/secrets/{name}")
-        path = f"/api/v1/namespaces/{namespace}/secrets"
-        present = kube.get(f"{path}/{name}")
-        if source and not present:
-            changed |= _create(
-                kube, path, {"metadata": {"name": name, "labels": OURS}, "type": source["type"], "data": source["data"]}
-            )
-        elif source and is_ours(present["metadata"].get("labels", {})) and present["data"] != source["data"]:
-            changed = bool(kube.patch(f"{path}/{name}", {"data": source["data"]}))
-    return changed
+    changes = [copy(kube, name, settings.pull_secrets_namespace, namespace) for name in settings.image_pull_secrets]
+    return any(changes)
+
+
+def copy(kube: Kube, name: str, home: str, namespace: str) -> bool:
+    source, path = kube.get(f"/api/v1/namespaces/{home}/secrets/{name}"), f"/api/v1/namespaces/{namespace}/secrets"
+    present = kube.get(f"{path}/{name}")
+    if source and not present:
+        metadata = {"name": name, "labels": OURS}
+        return _create(kube, path, {"metadata": metadata, "type": source["type"], "data": source["data"]})
+    if source and is_ours(present["metadata"].get("labels", {})) and present["data"] != source["data"]:
+        return bool(kube.patch(f"{path}/{name}", {"data": source["data"]}))
+    return False
 
 
 def _create(kube: Kube, path: str, secret: Json) -> bool:

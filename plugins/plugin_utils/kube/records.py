@@ -47,6 +47,8 @@ class Proof(Record):
     driver: str
     firmware: str
     runtime: str
+    # The validation image. Another one does not end the proof, but has yet to show that it works here.
+    image: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,15 @@ class Marks:
 
 def device_label(device: dict[str, str]) -> str:
     return "pci-{class}_{vendor}_{device}.present".format_map(device)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a Node stood before its maintenance. What was wrong then is no evidence against a release."""
+
+    # The resources of its device plugin.
+    offered: dict[str, int] = field(default_factory=dict)
+    pod_fails: bool = False
 
 
 class State(StrEnum):
@@ -138,6 +149,8 @@ class Claim(Record):
     withdrawn: Marks | None = None
     # The PodDisruptionBudgets over pods that cannot leave the node, and so stop when it reboots.
     guarded: list[str] = field(default_factory=list)
+    # None in a claim of release 0.3 or earlier.
+    before: Standing | None = None
     # The run that wrote it last. So a run that takes over changes the Node, and a late write of the old one conflicts.
     holder: str = ""
 

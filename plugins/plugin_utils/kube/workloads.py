@@ -11,6 +11,8 @@ from .pods import Pod
 
 HELM_RELEASE = "meta.helm.sh/release-name"
 REVISION = PREFIX + "revision"
+# In a workload that is only foreseen.
+UNKNOWN_IMAGE = "unknown"
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,15 @@ class Workload:
     pod_labels: dict[str, str] = field(default_factory=dict)
     # Why we may not remove a workload that has a revision.
     stays: str = ""
+    # Its pods' metadata and spec, for a component.
+    template: Json = field(default_factory=lambda: {"spec": {"containers": []}})
 
     @classmethod
     def of(cls, kind: str, item: Json, components: Sequence[Component]) -> Workload:
-        metadata, status, template = item["metadata"], item.get("status", {}), item["spec"]["template"]
-        annotations, daemon = metadata.get("annotations", {}), kind == "DaemonSet"
+        metadata, status, template = item["metadata"], item.get("status") or {}, item["spec"]["template"]
+        annotations, daemon = metadata.get("annotations") or {}, kind == "DaemonSet"
         images = [container["image"] for container in template["spec"]["containers"]]
-        early_images = [container["image"] for container in template["spec"].get("initContainers", [])]
+        early_images = [container["image"] for container in template["spec"].get("initContainers") or []]
         installers = {annotations.get(HELM_RELEASE), *(owner["kind"] for owner in metadata.get("ownerReferences", []))}
         named = [item for item in components if re.search(item.workload, metadata["name"])]
         image_names = {re.split("[:@]", image.rpartition("/")[2])[0] for image in images + early_images}
@@ -78,6 +82,7 @@ class Workload:
             revision=annotations.get(REVISION, ""),
             pod_labels=template.get("metadata", {}).get("labels", {}),
             stays=ownership.why_it_stays(item) if REVISION in annotations else "",
+            template=template if matches else {},
         )
 
     def __str__(self) -> str:

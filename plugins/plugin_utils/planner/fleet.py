@@ -52,6 +52,8 @@ def plan_fleet(
     )
     result = FleetPlan(node_names={host: match.name for host, match in matches.items() if isinstance(match, Node)})
     result.cluster.problems += [*problems, *disagreements]
+    if cluster.rehearsed and cluster.rehearsed.untried:
+        result.cluster.notes.append(f"the API server could not yet be asked about {listing(cluster.rehearsed.untried)}")
     for vendor in vendors:
         chosen = vendor.choose(fleet, [] if problems else result.cluster.notes, partial(_try_plan, fleet, vendor))
         result.choices = result.choices.with_value(chosen)

@@ -7,15 +7,17 @@ from ..host import chip_count, health, proof
 from ..host.driver_status import DriverState
 from ..host.node_plan import NodePlan, Target, check_consent
 from ..host.vendor import Prover
+from ..kube import scheduling
 from ..kube.labels import labels_to_set
 from ..kube.nodes import SKIP_LABEL
 from ..kube.records import Marks
-from ..steps import packages
+from ..steps import images, packages
+from ..steps.daemons import Daemons
 from ..steps.drain import TakeSlot, plan_drain
 from ..steps.driver import InstallDriver
 from ..steps.labelling import LabelNode, ThroughGate, identifying
 from ..steps.reboot import Reboot, flashes, must_reboot
-from ..steps.verify import Verify
+from ..steps.verify import Verify, runs_pod
 from . import uninstall
 
 
@@ -66,6 +68,7 @@ def _plan_node(target: Target) -> NodePlan:
     _plan_labels(target, result, left_undone)
     _plan_verification(target, result)
     _plan_rollback(result, undo)
+    _apply_rehearsal(target, result)
     return result
 
 
@@ -112,7 +115,11 @@ def _plan_verification(target: Target, result: NodePlan) -> None:
     if Tag.VERIFY not in run.tags and not result.has(TakeSlot):
         return
     prover = Prover.NOTHING if result.unfinished else seen.vendor.prover(target)
-    if prover is Prover.POD and seen.vendor.brings_plugin(target):
+    sliced = bool(node and proof.is_sliced(seen, node, target.choices))
+    result.before = proof.standing(seen, node) if node else result.before
+    if sliced:
+        prover = Prover.NOTHING
+    if prover is Prover.POD and seen.vendor.brings_plugin(seen, target.choices):
         for reason in seen.facts.driver.untrusted_paths:
             needed = (
                 "the driver's libraries under folders that only root can write, or the device plugin will not start"
@@ -124,7 +131,31 @@ def _plan_verification(target: Target, result: NodePlan) -> None:
     new_count = bool(needs_record) and seen.verified_chips != seen.cards.chip_count
     if run.verify_only or result.has(TakeSlot) or not settled or new_count:
         summary = f"verify with {seen.vendor.tool}" + (f" and a {prover}" if prover else "")
-        result.add(Verify(summary, prover, read_only=run.verify_only, stores_count=new_count and not run.verify_only))
+        summary += ", and by what its own device plugin offers" if sliced else ""
+        result.add(Verify(summary, prover, run.verify_only, new_count and not run.verify_only, sliced))
+        result.daemons = seen.vendor.daemons(target) if prover is Prover.POD or result.has(ThroughGate) else ()
+    if prover is Prover.POD and result.has(TakeSlot) and run.upgrading and proof.holds(seen, node) and not result.gate:
+        # These versions have worked in this boot, so another release would not mend it.
+        result.problems += [item for item in health.node_problems(seen, node) if item.code == "allocatable"]
+
+
+def _apply_rehearsal(target: Target, result: NodePlan) -> None:
+    seen, node, rehearsed = target.seen, target.node, target.cluster.rehearsed
+    if not (node and rehearsed):
+        return
+    daemons = Daemons(seen, node, result, rehearsed.daemons, target.cluster.pods.get(node.name, []))
+    problems = rehearsed.refusals.get(node.name, []) + daemons.obstacles()
+    if runs_pod(result) and (taints := scheduling.site_taints(node, seen.settings.validation_tolerations)):
+        found = f"the validation pod does not tolerate the taint {listing(map(scheduling.describe_taint, taints))}"
+        problems.append(Problem("taint", found, f"it on Node {node.name}", "add it to npu_validation_tolerations"))
+    if node.claim and node.claim.touched and not target.run.verify_only:
+        # Work that has begun is finished all the same.
+        result.notes += [f"it may not verify, as {problem.found}: {problem.fix}" for problem in problems]
+        return
+    result.problems += problems
+    if names := dict.fromkeys(image.name for __, wanted in images.missing(daemons) for image in wanted):
+        when = "before the cordon" if result.has(TakeSlot) else "when its pod starts"
+        result.notes.append(f"not confirmed to be on the node, and pulled {when}: {listing(names)}")
 
 
 def _plan_rollback(result: NodePlan, undo: list[Step]) -> None:

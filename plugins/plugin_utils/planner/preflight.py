@@ -4,20 +4,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from ...module_utils.system import rehearsal
-from ..config.run import Run
 from ..core import typed
-from ..core.errors import ProvisionError
-from ..core.findings import Problem
 from ..core.steps import Plan
-from ..host.extension import ClusterLink
-from ..host.fleet import FleetPlan
 from ..host.link import DOWNLOAD_SECONDS, Link
 from ..host.observation import Observation, Probe, Rehearsal
-from ..kube import pull_secrets, rights
-from ..kube.budgets import read_budgets
-from ..kube.cluster import Cluster
-from ..kube.pods import read_pods_by_node
-from ..steps.drain import TakeSlot
 from ..steps.packages import Delivery, StagePackages
 from ..steps.system_packages import InstallSystemPackages
 
@@ -60,17 +50,3 @@ def ask_node(seen: Observation, draft: Plan, link: Link, keep: bool) -> Observat
         sources=seen.sources | typed.parse(answers["sources"], dict[str, Probe]),
         os_rehearsal=typed.parse(answers["os_packages"] | {"asked": names}, Rehearsal) if names else seen.os_rehearsal,
     )
-
-
-def look_closer(link: ClusterLink, cluster: Cluster, draft: FleetPlan, run: Run) -> tuple[Cluster, list[Problem]]:
-    """Read what only a plan with steps needs: our rights, and the pods that a drain will meet."""
-    kube, plans = link.kube, [draft.cluster, *draft.nodes.values()]
-    problems = rights.missing(kube, link.settings, (step for plan in plans for step in plan.steps))
-    try:
-        if draining := [draft.node_names[host] for host, plan in draft.nodes.items() if plan.has(TakeSlot)]:
-            cluster = replace(cluster, pods=read_pods_by_node(kube, draining), budgets=read_budgets(kube))
-        if run.uninstalling and rights.allowed(kube, "list", "secrets"):
-            cluster = replace(cluster, copied_secrets=pull_secrets.copies(kube, cluster.workloads))
-    except ProvisionError as error:
-        problems += error.problems
-    return cluster, problems

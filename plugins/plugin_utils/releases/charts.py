@@ -15,6 +15,14 @@ from ..core.programs import call
 IMAGE = re.compile(r"\w[\w./:-]*(:\w[\w.-]*|@sha256:\w+)")
 
 
+class ManifestLoader(yaml.CSafeLoader):
+    """As Kubernetes reads YAML: a date and a bare = are text."""
+
+
+for kind in ("timestamp", "value"):
+    ManifestLoader.add_constructor(f"tag:yaml.org,2002:{kind}", lambda __, node: node.value)
+
+
 def pull_chart(chart: str, version: str, folder: Path) -> Path:
     """Its archive, in a new folder inside `folder`."""
     destination = Path(tempfile.mkdtemp(dir=folder))
@@ -23,15 +31,14 @@ def pull_chart(chart: str, version: str, folder: Path) -> Path:
     return next(destination.iterdir())
 
 
+def render(chart: Path, values: Json, *options: str) -> list[Json]:
+    text = call("helm", "template", "--values=-", chart, *options, stdin=json.dumps(values))
+    return [document for document in yaml.load_all(text, ManifestLoader) if document]
+
+
 def chart_images(chart: Path, values: Json) -> set[str]:
     """With the chart's defaults, which switch every component on."""
-    text = call("helm", "template", "--values=-", chart, stdin=json.dumps(values))
-    return {
-        image
-        for document in yaml.load_all(text, yaml.CBaseLoader)
-        for image in _images(document)
-        if IMAGE.fullmatch(image)
-    }
+    return {image for image in _images(render(chart, values)) if IMAGE.fullmatch(image)}
 
 
 def _images(value: Any) -> Iterator[str]:
@@ -39,7 +46,7 @@ def _images(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         if isinstance(value.get("image"), str):
             yield value["image"]
-        if all(value.get(key) and isinstance(value[key], str) for key in ("repository", "tag")):
+        if isinstance(value.get("repository"), str) and value["repository"] and value.get("tag"):
             yield "/".join(filter(None, (value.get("registry"), value["repository"]))) + f":{value['tag']}"
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _images(item)

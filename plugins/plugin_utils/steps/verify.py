@@ -1,7 +1,6 @@
 """Verifies a node: its driver, its kubelet, what its plugin offers, and a pod that uses its cards."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,20 +8,19 @@ from ...module_utils.system import drivers
 from ..core.errors import Failure
 from ..core.findings import Problem
 from ..core.names import PREFIX, Json
-from ..core.steps import Phase, Tag, Undo, harmless
+from ..core.steps import Phase, Plan, Tag, Undo, harmless
 from ..host import chip_count, health, proof
 from ..host.node_plan import Verdict
 from ..host.observation import Observation
 from ..host.vendor import Prover
 from ..host.work import NodeStep, Work
-from ..kube import pull_secrets
 from ..kube.nodes import Node
 from ..kube.pods import read_pods
-from . import validation_pod
+from . import trial, validation_pod
 from .reboot import flashes
 
 # Chips take a while to start after a boot, but one in Alarm does not mend, and nor does a pod's output.
-PATIENCE = {"chip-health": 10, "chip-count": 120, "driver-version": 0, "validation": 0, "no-npu-nodes": 180}
+PATIENCE = {"chip-health": 10, "chip-count": 120, "driver-version": 0, "no-npu-nodes": 180}
 RIGHTS = (
     "patch nodes",
     "list pods",
@@ -40,6 +38,8 @@ class Verify(NodeStep):
     workload: Prover
     read_only: bool
     stores_count: bool = False
+    # Somebody else's plugin must offer again what it offered before. No pod of ours knows how to ask for that.
+    sliced: bool = False
 
     def apply(self, work: Work) -> None:
         _wait(work, "the driver", partial(_host_problems, work))
@@ -52,15 +52,22 @@ class Verify(NodeStep):
         if work.progress.node:
             await_kubelet(work)
         used = True
-        if self.workload is Prover.POD:
+        if self.sliced:
+            _wait(work, "the device plugin to offer what it did", partial(_allocatable_problems, work, sliced=True))
+        elif self.workload is Prover.POD:
             _wait(work, "allocatable to equal the chips", partial(_allocatable_problems, work))
-            used = _run_pods(work)
+            used = _run_pods_after_change(work)
         elif self.workload is Prover.CONTAINER:
             used = work.seen.vendor.prove_in_container(work)
             if used and not self.read_only:
                 work.link.call(partial(drivers.store_proof, proof=proof.of(work.seen).as_json()))
         work.changed |= bool(used and self.workload and not self.read_only)
         work.progress.verdict = Verdict.READY if used else Verdict.BUSY
+
+
+def runs_pod(plan: Plan) -> bool:
+    step = plan.find(Verify)
+    return bool(step and step.workload is Prover.POD)
 
 
 def _wait(work: Work, what: str, look: Callable[[], list[Problem]]) -> None:
@@ -97,10 +104,12 @@ def await_kubelet(work: Work) -> None:
     _wait(work, "the kubelet", look)
 
 
-def _allocatable_problems(work: Work) -> list[Problem]:
-    node, seen = work.node(), work.seen
-    work.progress.allocatable = node.count(next(iter(seen.allocatable)))
-    wrong = proof.offers_wrongly(seen, node)
+def _allocatable_problems(work: Work, sliced: bool = False) -> list[Problem]:
+    node, seen, before = work.node(), work.seen, work.progress.plan.before.offered
+    wanted = before if sliced else seen.allocatable
+    work.progress.allocatable = node.count(next(iter(wanted), ""))
+    fewer = [f"{node.count(key)} {key}" for key, amount in before.items() if key in wanted and node.count(key) < amount]
+    wrong = fewer if sliced else proof.offers_wrongly(seen, node)
     if not wrong:
         return []
     if not work.run.verify_only:
@@ -109,35 +118,45 @@ def _allocatable_problems(work: Work) -> list[Problem]:
     if not plugins and (reason := seen.vendor.why_no_plugin(work)):
         return [reason]
     described = "; ".join(pod.describe() for pod in plugins) or "no device plugin pod is on this Node"
-    needed = ", ".join(f"{amount} {key}" for key, amount in seen.allocatable.items())
+    needed = ", ".join(f"{amount} {key}" for key, amount in wanted.items())
     fix = "read the device plugin's log; if it has no pod here, check the Node's labels and taints"
-    # A plugin that never started has not looked at the driver.
+    # A plugin that never started has not looked at the driver, and one that offered no more before is no witness.
     started = node.ready and any(pod.container_ids for pod in plugins)
-    return [Problem("allocatable", f"{', '.join(wrong)} allocatable; {described}", needed, fix, evidence=started)]
+    evidence = started and bool(fewer)
+    return [Problem("allocatable", f"{', '.join(wrong)} allocatable; {described}", needed, fix, evidence)]
 
 
-def _run_pods(work: Work) -> bool:
+def pod_forms(seen: Observation, node: str, limits: dict[str, int], placement: dict[str, str]) -> list[Json]:
+    pod = validation_pod.for_node(seen.settings, seen.vendor.script, node, limits, **placement)
+    return validation_pod.forms(pod, seen.vendor.device_group(seen))
+
+
+def _run_pods_after_change(work: Work) -> bool:
+    try:
+        return run_pods(work)
+    except Failure as failure:
+        if not work.progress.plan.before.pod_fails:
+            raise
+        raise Failure(*(replace(problem, evidence=False) for problem in failure.problems)) from failure
+
+
+def run_pods(work: Work) -> bool:
     """False if no card is free."""
-    # Our own pod disturbs nobody, and must be deleted even when the Lease is lost.
-    kube, seen, name, vendor = work.cluster.kube, work.seen, work.planned_node.name, work.seen.vendor
-    namespace = seen.settings.fleet.validation_namespace
-    validation_pod.remove_leftovers(kube, namespace, name)
+    kube, seen, name, vendor = work.kube, work.seen, work.planned_node.name, work.seen.vendor
+    validation_pod.remove_leftovers(kube, name)
     taken = [
         pod for pod in read_pods(kube, name) if pod.requested(vendor.card_resources) and not validation_pod.is_ours(pod)
     ]
     free = {
         key: amount - sum(int(pod.requests.get(key, 0)) for pod in taken) for key, amount in seen.allocatable.items()
     }
-    requests = vendor.pod_requests(work, free, idle=not taken)
+    requests = vendor.pod_requests(work.choices, free, idle=not taken)
     if not requests or any(not holder.in_pod for holder in seen.facts.driver.holders):
         return False
-    pull_secrets.copy_to(kube, seen.settings.fleet, namespace)
     for limits in requests:
-        pod = validation_pod.for_node(seen.settings, vendor.script, name, limits, **vendor.pod_placement(work))
-        with closing(
-            validation_pod.Trial(kube, pod, partial(vendor.judge_output, limits=limits, where="pod"))
-        ) as trial:
-            _wait(work, "the validation pod", trial.look)
+        forms = pod_forms(seen, name, limits, vendor.pod_placement(seen, work.choices, work.run, kube))
+        judge = partial(vendor.judge_output, limits=limits, where="pod")
+        trial.run(kube, seen.settings, work.waiter, "the validation pod", forms, judge)
     work.update_node(partial(_with_proof, seen))
     return True
 
@@ -150,5 +169,7 @@ def _with_proof(seen: Observation, node: Node) -> Json:
         f"{PREFIX}driver-version": seen.driver.running,
         f"{PREFIX}firmware-version": seen.driver.firmware[:63].strip("._"),
     }
-    record = replace(proof.of(seen), unknown=node.proof.unknown if node.proof else {})
+    record = replace(
+        proof.of(seen), image=validation_pod.image_of(seen.settings), unknown=node.proof.unknown if node.proof else {}
+    )
     return {"metadata": {"labels": labels, "annotations": record.annotation()}}

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from difflib import get_close_matches
 
-from ...core import selectors
 from ...core.findings import Problem, listing
 from ...core.names import Json
+from ...kube import scheduling
 from ...kube.nodes import Node
 from ...kube.pods import Pod, requests_of
 from ...kube.quantity import quantity
@@ -37,10 +37,8 @@ def fitting(spec: Json, nodes: list[Node]) -> list[Node] | Problem:
         if not enough:
             return _too_few(key, int(requests[key]), nodes)
         nodes = enough
-    affinity = spec.get("affinity", {}).get("nodeAffinity", {})
-    terms = affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms")
-    for code, wanted in _constraints(spec.get("nodeSelector") or {}, terms):
-        matching = [node for node in nodes if any(_matches(term, node) for term in wanted)]
+    for code, wanted in _constraints(spec.get("nodeSelector") or {}, scheduling.required_terms(spec)):
+        matching = [node for node in nodes if any(scheduling.matches(term, node.name, node.labels) for term in wanted)]
         if not matching:
             found = f"none of the Nodes with enough cards ({listing(node.name for node in nodes)}) matches"
             fix = "widen the zones and regions" if code == "scope" else "correct the selector, or label a Node"
@@ -87,7 +85,7 @@ def _too_few(key: str, count: int, nodes: list[Node]) -> Problem:
     return Problem("card-count", found, needed, "ask for fewer, as a pod cannot span Nodes")
 
 
-def _constraints(selector: Json, terms: list[Json] | None) -> list[tuple[str, list[Json]]]:
+def _constraints(selector: Json, terms: list[Json]) -> list[tuple[str, list[Json]]]:
     single = [
         [{"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]}] for key, value in selector.items()
     ]
@@ -98,24 +96,10 @@ def _names_a_place(terms: list[Json]) -> bool:
     return any(item["key"] in (ZONE, REGION) for term in terms for item in term.get("matchExpressions", []))
 
 
-def _matches(term: Json, node: Node) -> bool:
-    by_name = {"matchExpressions": term.get("matchFields", [])}
-    return selectors.matches(term, node.labels) and selectors.matches(by_name, {"metadata.name": node.name})
-
-
 def _words(term: Json) -> str:
     expressions = term.get("matchExpressions", []) + term.get("matchFields", [])
     return " and ".join(
         f"{item['key']} {item['operator']} {listing(item.get('values', []))}".strip() for item in expressions
-    )
-
-
-def _tolerated(taint: Json, tolerations: list[Json]) -> bool:
-    return taint["effect"] == "PreferNoSchedule" or any(
-        item.get("key") in (None, "", taint["key"])
-        and item.get("effect") in (None, "", taint["effect"])
-        and (item.get("operator") == "Exists" or item.get("value", "") == taint.get("value", ""))
-        for item in tolerations
     )
 
 
@@ -124,8 +108,9 @@ def obstacle(spec: Json, nodes: list[Node], usage: dict[str, Usage]) -> Problem 
     candidates = fitting(spec, nodes)
     if isinstance(candidates, Problem):
         return candidates
+    tolerations = spec.get("tolerations") or []
     taints = {
-        node.name: [item["key"] for item in node.taints if not _tolerated(item, spec.get("tolerations") or [])]
+        node.name: [item["key"] for item in node.taints if not scheduling.is_tolerated(item, tolerations)]
         for node in candidates
     }
     open_nodes = [node for node in candidates if not taints[node.name]]

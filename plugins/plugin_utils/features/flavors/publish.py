@@ -1,7 +1,6 @@
 """Sizes the flavors, tries each new one with a pod, and says what is to be published."""
 
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 
 from ...config.settings import Settings
@@ -9,10 +8,11 @@ from ...core.errors import Failure
 from ...core.findings import Problem
 from ...core.names import Json
 from ...core.waiting import Waiter
-from ...kube import pull_secrets
+from ...kube import dry_run
 from ...kube.client import Kube
 from ...kube.nodes import Node
-from ...steps import validation_pod
+from ...kube.ownership import Objects
+from ...steps import trial, validation_pod
 from . import cards, catalog, checklist, objects, placement, workload
 from .catalog import Offer
 from .objects import Identity
@@ -25,6 +25,8 @@ def prepare(settings: Settings, kube: Kube, waiter: Waiter, say: Callable[[str],
     site = read_site(kube)
     result = plan(settings, site)
     _refuse_takeovers(kube, [key for key in map(objects.identity, result.write) if key not in site.published])
+    if refusals := dry_run.try_objects(Objects(kube, waiter), result.write)[0]:
+        raise Failure(*refusals)
     problems, trials = dict(result.refused), {offer.name: "not tried" for offer in result.to_validate}
     for offer in [] if check_mode else result.to_validate:
         try:
@@ -63,6 +65,4 @@ def _validate(offer: Offer, settings: Settings, kube: Kube, waiter: Waiter, node
         raise Failure(obstacle)
     pod = validation_pod.definition(settings, vendor.script, spec.pop("containers")[0]["resources"], spec)
     judge = partial(vendor.judge_output, limits={offer.resource: offer.cards}, where="pod")
-    pull_secrets.copy_to(kube, settings.fleet, settings.fleet.validation_namespace)
-    with closing(validation_pod.Trial(kube, pod, judge)) as trial:
-        waiter.until(f"the pod of {offer.name}", trial.look, settings.verify_timeout, {"validation": 0})
+    trial.run(kube, settings, waiter, f"the pod of {offer.name}", validation_pod.forms(pod, None), judge)

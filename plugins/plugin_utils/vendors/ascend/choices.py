@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...core.names import Json
 from .settings import AscendFleetSettings
 
 
@@ -22,5 +23,7 @@ class Choices:
     upgrading: bool = False
     # The cluster had an NPUClusterPolicy when this was settled.
     had_policy: bool = False
+    # For the taints of the Nodes with cards. Set only for a new policy, as a change restarts every driver pod at once.
+    tolerations: list[Json] = field(default_factory=list)
     # What each component's switch comes to, with owners and other people's forms taken into account.
     switches: dict[str, bool] = field(default_factory=dict)

@@ -17,6 +17,8 @@ WORKER = {"workerselector": "dls-worker-node"}
 HOST_ARCH = {"aarch64": "huawei-arm", "x86_64": "huawei-x86"}
 ACCELERATOR_LABEL = re.compile(rf"{NFD_PREFIX}pci-1200_({'|'.join(VENDOR_IDS)})(_d\w{{3}})?\.present")
 OPERATOR_PRESENT = "openfuyao.com/npu.present"
+# NFD, npu-feature-discovery, the operator and the device plugin write these.
+OF_OTHERS = (NFD_PREFIX, "openfuyao.com/", "accelerator", "host-arch", "nodeDEnable", "node-role.kubernetes.io/worker")
 
 
 def attracts_operator(node: Node) -> bool:

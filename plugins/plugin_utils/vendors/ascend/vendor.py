@@ -1,5 +1,6 @@
 """Huawei's Ascend NPUs."""
 
+from ...config.run import Run
 from ...config.settings import Settings
 from ...core.findings import Problem
 from ...core.names import Json
@@ -11,11 +12,12 @@ from ...host.node_plan import Part, Target
 from ...host.observation import Observation
 from ...host.vendor import Prover, Questions
 from ...host.work import Work
+from ...kube.client import Kube
 from ...kube.nodes import Node
 from ...kube.records import Marks
 from ...steps.packages import DRIVER_STAGE
 from ...steps.reboot import Reboot, plan_reboot
-from . import cards, chips, container_proof, driver, labels, mindio, prereqs, runtime
+from . import cards, chips, container_proof, driver, labels, mindio, operator_runtime, prereqs, runtime
 from .accounts import MINDCLUSTER_ACCOUNT
 from .bundle import AscendBundler
 from .choices import Choices
@@ -40,6 +42,7 @@ class Ascend(AscendClusterSide):
     plugin = "device_plugin"
     resource_prefix = "huawei.com/Ascend"
     card_resources = ("huawei.com/Ascend", "huawei.com/npu", "huawei.com/vnpu")
+    labels_of_others = labels.OF_OTHERS
     bundler = AscendBundler()
     flavor_rules = AscendFlavorRules()
 
@@ -93,6 +96,7 @@ class Ascend(AscendClusterSide):
             mindio.plan(target),
             *installs,
             reboot_part,
+            operator_runtime.plan(target, driver_part),
         ]
 
     def plan_removal(self, target: Target) -> list[Step]:
@@ -115,18 +119,22 @@ class Ascend(AscendClusterSide):
         expected = choices.switches["device_plugin"] and target.run.tags & {Tag.OPERATOR, Tag.VERIFY}
         return Prover.POD if expected or self.plugin_serves(target) else Prover.NOTHING
 
-    def brings_plugin(self, target: Target) -> bool:
-        return target.choices[Choices].switches["device_plugin"]
+    def brings_plugin(self, seen: Observation, choices: ByType) -> bool:
+        return (choices.get(Choices) or seen.settings.of(AscendFleetSettings)).switches["device_plugin"]
 
-    def pod_placement(self, work: Work) -> dict[str, str]:
-        choices = work.choices[Choices]
-        promised = choices.runtime_owner and not choices.prebuilt_driver and Tag.RUNTIME in work.run.tags
-        return {"runtimeClassName": HANDLER.name} if promised or work.kube.get(reading.RUNTIME_CLASS) else {}
+    def pod_placement(self, seen: Observation, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
+        chosen = choices[Choices]
+        promised = chosen.runtime_owner and not chosen.prebuilt_driver and Tag.RUNTIME in run.tags
+        return {"runtimeClassName": HANDLER.name} if promised or kube.get(reading.RUNTIME_CLASS) else {}
 
-    def pod_requests(self, work: Work, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
+    def device_group(self, seen: Observation) -> int | None:
+        group = seen.facts.accounts.groups.get(seen.settings.of(AscendSettings).driver_group)
+        return group.gid if group else None
+
+    def pod_requests(self, choices: ByType, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
         """Every free chip. Beside Ascend's Volcano, the plugin serves another scheduler's pod only if it takes all."""
-        choices = work.choices[Choices]
-        whole_node_only = choices.switches["volcano"] or choices.settings.operator_delivery == "managed"
+        chosen = choices[Choices]
+        whole_node_only = chosen.switches["volcano"] or chosen.settings.operator_delivery == "managed"
         return [free] if all(amount > 0 for amount in free.values()) and (idle or not whole_node_only) else []
 
     def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]:
@@ -143,10 +151,6 @@ class Ascend(AscendClusterSide):
 
     def health_command(self, chip: Chip) -> str:
         return f"npu-smi info -t health -i {chip.npu_id} -c {chip.chip_id}"
-
-    def node_summary(self, seen: Observation) -> Json:
-        group = seen.facts.accounts.groups.get(seen.settings.of(AscendSettings).driver_group)
-        return {"device_gid": group.gid if group else None}
 
 
 VENDOR = Ascend()

@@ -1,5 +1,6 @@
 """Cambricon's MLUs."""
 
+from ...config.run import Run
 from ...config.settings import Settings
 from ...core import versions
 from ...core.findings import Problem, listing
@@ -11,7 +12,7 @@ from ...host.fleet import Fleet, FleetPlan
 from ...host.hardware import Hardware, Reading
 from ...host.node_plan import Part, Target
 from ...host.observation import Observation
-from ...host.work import Work
+from ...kube.client import Kube
 from ...kube.labels import labels_to_set
 from ...kube.nodes import Node
 from ...kube.records import Marks
@@ -94,11 +95,11 @@ class Cambricon(BaseVendor):
     def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
         return plan_removal(fleet.cluster, kept={})
 
-    def pod_placement(self, work: Work) -> dict[str, str]:
-        settings = work.seen.settings.of(CambriconSettings)
+    def pod_placement(self, seen: Observation, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
+        settings = seen.settings.of(CambriconSettings)
         return {"schedulerName": resources.slice_scheduler(settings)} if settings.mlu_mode == "dynamic-smlu" else {}
 
-    def pod_requests(self, work: Work, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
+    def pod_requests(self, choices: ByType, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
         return resources.pod_requests(free)
 
     def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]:

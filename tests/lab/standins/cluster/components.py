@@ -5,7 +5,7 @@ from typing import NamedTuple
 from . import image_driver, policy
 from .images import COMPONENT_IMAGES
 from .kinds import manifest
-from .workloads import MASTERS, WORKERS, daemon_set, deployment, on_node, pod_spec, sleeper
+from .workloads import CONTROL_PLANE_TAINTS, MASTERS, WORKERS, daemon_set, deployment, on_node, pod_spec, sleeper
 
 NPU_NODES = {"openfuyao.com/npu.present": ""}
 
@@ -45,6 +45,8 @@ def objects(api, operator, owner, section):
     shared = spec["daemonsets"] if build is daemon_set else {}
     pod = _pod(api, operator, spec, section)
     pod["nodeSelector"] = component.selector | shared.get("nodeSelector", {}) | spec[section].get("nodeSelector", {})
+    tolerations = [*(shared.get("tolerations") or []), *(spec[section].get("tolerations") or [])]
+    pod["tolerations"] = [*CONTROL_PLANE_TAINTS, *tolerations]
     result = [build(component.workload, namespace, pod, component.labels, owner)]
     if section == "ociRuntime":
         result.append(manifest("RuntimeClass", _runtime_class(spec), owner=owner, handler=_runtime_class(spec)))

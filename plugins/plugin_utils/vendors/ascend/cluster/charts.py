@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .....module_utils.base import transport
 from .....module_utils.base.errors import NodeError
 from .....module_utils.system import package_store
 from ....config.run import Run
+from ....config.settings import FleetSettings, Settings
 from ....core import versions
 from ....core.errors import ProvisionError
 from ....core.findings import listing
@@ -14,10 +16,12 @@ from ....core.names import FORMAT, OURS, Json
 from ....core.steps import Phase, Plan, Tag
 from ....host.extension import ClusterWork
 from ....kube.cluster import Cluster
-from ....releases.charts import pull_chart
+from ....kube.nodes import CONTROL_PLANE_LABELS
+from ....releases.charts import pull_chart, render
 from ....releases.images import in_registry
 from ....steps.packages import DRIVER_STAGE
 from ..choices import Choices
+from ..settings import AscendFleetSettings
 from ..tables import table
 from . import controller, form, reading
 from .helm_releases import RECORD, UNREADABLE
@@ -55,11 +59,22 @@ class InstallReleases(SideStep):
         record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {**RECORD, "labels": OURS}, "data": data}
         return super().arguments() | {"record": record}
 
+    def objects(self, settings: FleetSettings) -> list[Json]:
+        result = [self.arguments()["record"]]
+        with TemporaryDirectory() as folder:
+            for item in self.releases:
+                options = (f"--name-template={item.name}", f"--namespace={item.namespace}", "--no-hooks")
+                result.append({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": item.namespace}})
+                for made in render(_as_file(item, settings, Path(folder)), item.values, *options):
+                    namespace = made["metadata"].get("namespace") or item.namespace
+                    result.append(made | {"metadata": made["metadata"] | {"namespace": namespace}})
+        return result
+
     def begin(self, work: ClusterWork) -> Json | None:
         # By name, as the planner does not know which charts were moved behind the nodes.
         planned = (step for step in self.plan_again(work).steps if isinstance(step, InstallReleases))
         left = next((step.releases for step in planned if step.name == self.name), [])
-        releases = [replace(item, chart=str(_as_file(item, work))) for item in left]
+        releases = [replace(item, chart=str(_as_file(item, work.link.settings, work.folder))) for item in left]
         return replace(self, releases=releases).arguments() if releases else None
 
 
@@ -71,16 +86,16 @@ class InstallChartsAfterNodes(InstallCharts):
     traits = replace(InstallCharts.traits, phase=Phase.AFTER_NODES)
 
 
-def _as_file(release: WantedRelease, work: ClusterWork) -> Path:
+def _as_file(release: WantedRelease, settings: FleetSettings, folder: Path) -> Path:
     if "://" in release.chart:
         # Fetched apart from the install, so that the proxy never carries the calls to the cluster.
-        with transport.through(work.route):
-            return pull_chart(release.chart, release.version, work.folder)
+        with transport.through(settings.of(Settings).route):
+            return pull_chart(release.chart, release.version, folder)
     if not release.from_zip:
         return Path(release.chart)
-    archive = Path(work.choices[Choices].settings.mindcluster_package)
+    archive = Path(settings.of(AscendFleetSettings).mindcluster_package)
     try:
-        charts = {path.name.lower(): path for path in package_store.extract(archive, work.folder, ".tgz")}
+        charts = {path.name.lower(): path for path in package_store.extract(archive, folder, ".tgz")}
     except NodeError as error:
         raise ProvisionError(str(error)) from error
     if release.chart not in charts:
@@ -135,14 +150,23 @@ def plan_openfuyao(choices: Choices, cluster: Cluster, run: Run) -> Plan:
         VERSION_VARIABLE: form.vendor_spelling(choices.driver_version),
     }
     driver = {"driver": {"env": [{"name": name, "value": value} for name, value in environment.items()]}}
+    installed = own.releases["npu-operator"].values if "npu-operator" in own.releases else {}
+    tolerations = installed.get("daemonSets", {}).get("tolerations") or _with_control_plane(choices.tolerations)
     values = merged(
         {section: {"enabled": on} for section, on in form.sections(choices).items()},
         # NFD is a release of its own, so that our rule alone decides where the driver's pods start.
         {"nfd": {"enabled": False, "nodefeaturerules": False}, "npu-feature-discovery": {"enabled": True}},
         driver if choices.switches["driver"] else {},
+        {"daemonSets": {"tolerations": tolerations}} if tolerations else {},
         image_values("openfuyao", settings.image_registry),
         settings.helm_values,
     )
     namespace, chart, version = settings.operator_namespace, settings.operator_chart, settings.operator_version
     add_release(result, InstallCharts, cluster, run, WantedRelease("npu-operator", namespace, chart, version, values))
     return result
+
+
+def _with_control_plane(tolerations: list[Json]) -> list[Json]:
+    """A list replaces the chart's own, which has these."""
+    roles = [{"key": key, "operator": "Exists", "effect": "NoSchedule"} for key in CONTROL_PLANE_LABELS]
+    return [*tolerations, *(item for item in roles if item not in tolerations)] if tolerations else []

@@ -10,7 +10,7 @@ NFD = "node-feature-discovery"
 COMPONENTS = (
     # NFD comes first, as the operator's chart starts its workloads' names with its own.
     Component("nfd", rf"{NFD}|(^|-)nfd(-|$)", NFD, (NFD, "NodeFeatureDiscovery", *OPERATOR), stays=True),
-    Component("feature_discovery", "npu-feature-discovery", "npu-feature-discovery", OPERATOR),
+    Component("feature_discovery", "npu-feature-discovery", "npu-feature-discovery", OPERATOR, stays=True),
     Component("operator", "^npu-(operator|validator)", "npu-(operator|validator)", OPERATOR, stays=True),
     *(
         Component(

@@ -73,6 +73,9 @@ def _policy_spec(choices: Choices, spec: Json) -> Json:
     required = {name: {"imageSpec": image} if image else {} for name in sections(choices)}
     volcano = {name: {"managed": False} for name in ("vccontroller", "vcscheduler")}
     spec = merged({"operator": {}, "daemonsets": {}}, spec, required, volcano)
+    present = spec["daemonsets"].get("tolerations") or []
+    if absent := [item for item in choices.tolerations if item not in present]:
+        spec = merged(spec, nested("daemonsets.tolerations", [*present, *absent]))
     if choices.switches["driver"]:
         others = [item for item in spec["driver"].get("env", []) if item["name"] != VERSION_VARIABLE]
         version = {"name": VERSION_VARIABLE, "value": vendor_spelling(choices.driver_version)}

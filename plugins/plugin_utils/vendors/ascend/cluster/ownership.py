@@ -11,6 +11,7 @@ from .. import labels
 from ..choices import Choices
 from ..settings import AscendFleetSettings
 from . import olm_state, reading
+from .daemons import tolerations_for
 from .mindcluster import mindcluster_version
 from .policy import Policy
 
@@ -87,6 +88,7 @@ def _with_owner(fleet: Fleet, driver_owner: str, upgrading: bool) -> Choices:
         ascend=bool(hosts),
         upgrading=upgrading,
         had_policy=bool(own.policy),
+        tolerations=[] if own.policy else tolerations_for(list(filter(None, map(fleet.node_of, hosts)))),
         switches={"driver": by_operator, **switches, "runtime": runtime_owner == "operator"},
     )
 

@@ -6,7 +6,7 @@ from ....core.names import OURS
 from ....core.steps import Plan
 from ....host.extension import ClusterWork
 from ....kube.cluster import Cluster
-from ....kube.nodes import Node
+from ....kube.scheduling import site_taints
 from .. import labels
 from ..choices import Choices
 from ..tables import table
@@ -137,13 +137,6 @@ def _check_masters(choices: Choices, cluster: Cluster, result: Plan) -> None:
         result.block("no-master", f"no Node is named {listing(unknown)}", needed, "correct npu_master_nodes")
     elif settings.has_operator and not masters:
         result.block("no-master", "no control-plane Node is visible", needed, "name one in npu_master_nodes")
-    elif not settings.has_operator and has_deployments and all(map(_has_lasting_taint, masters)):
+    elif not settings.has_operator and has_deployments and all(site_taints(node, []) for node in masters):
         found = "every master is tainted, and MindCluster's Deployments tolerate nothing"
         result.block("no-master", found, f"{needed} without taints", "name one in npu_master_nodes")
-
-
-def _has_lasting_taint(node: Node) -> bool:
-    return any(
-        taint["effect"] != "PreferNoSchedule" and not taint["key"].startswith("node.kubernetes.io/")
-        for taint in node.taints
-    )

@@ -38,6 +38,8 @@ class Form:
 @dataclass(frozen=True, kw_only=True)
 class Policy(Form):
     phase: str
+    # The operator's.
+    namespace: str
     # Its switches, by component.
     managed: dict[str, bool]
     driver_version: str
@@ -52,6 +54,7 @@ class Policy(Form):
             spec,
             conditions_of(item),
             phase=item.get("status", {}).get("phase", ""),
+            namespace=item.get("status", {}).get("namespace", ""),
             # A switch that it leaves out is on.
             managed={
                 key: spec.get(row["section"], {}).get("managed", True) for key, row in table("components").items()

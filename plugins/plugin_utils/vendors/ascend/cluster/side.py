@@ -7,12 +7,15 @@ from ....core.steps import Plan
 from ....core.typed import ByType
 from ....host.extension import ClusterLink, ClusterWork
 from ....host.fleet import Fleet, FleetPlan
+from ....host.node_plan import Target
+from ....host.observation import Observation
+from ....kube.client import Kube
 from ....kube.cluster import Cluster
 from ....kube.workloads import Workload
 from ...base import BaseVendor
 from ..choices import Choices
 from ..settings import AscendFleetSettings
-from . import controller, health, ownership, reading, removal
+from . import controller, daemons, health, ownership, reading, removal
 from .components import COMPONENTS, NFD
 from .fleet import check_delivery, plan_cluster
 
@@ -38,6 +41,17 @@ class AscendClusterSide(BaseVendor):
 
     def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
         return removal.plan(result.choices[Choices], reading.of(fleet.cluster))
+
+    def daemons(self, target: Target) -> tuple[str, ...]:
+        return daemons.needed(target.choices[Choices])
+
+    def foresee_daemons(
+        self, kube: Kube, choices: ByType, workloads: list[Workload], written: list[Json]
+    ) -> list[Workload]:
+        return daemons.foresee(kube, choices[Choices], workloads, written)
+
+    def toleration_advice(self, seen: Observation, workload: Workload) -> str:
+        return daemons.toleration_advice(seen.settings.of(AscendFleetSettings), workload)
 
     def needs_pull_secrets(self, workload: Workload, choices: ByType) -> bool:
         chosen = choices[Choices]
