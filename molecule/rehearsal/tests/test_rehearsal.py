@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from tests import evidence, workloads
-from tests.fleet import NEW, OLD, Counts, assert_runs, other_version
+from tests.fleet import NEW, OLD, Counts, assert_runs
 from tests.lab.api import Lab
 from tests.playbooks import Player
 
@@ -23,7 +23,7 @@ def node(lab):
 
 @pytest.fixture(scope="module")
 def run(play):
-    return partial(play, npu_operator_delivery="mindcluster", npu_accept_eula=True)
+    return partial(play, npu_operator_delivery="helm", npu_driver_owner="host")
 
 
 @contextlib.contextmanager
@@ -50,26 +50,25 @@ def denied(lab, resources, condition, probe):
 
 
 class TestNewNode:
-    def test_a_charts_object_is_refused_before_anything_changes(self, lab, run):
-        with denied(lab, ["serviceaccounts"], "true", "create serviceaccount probe"), evidence.nothing_changes(lab):
-            result = run("site.yml", ok=False)
-        assert "ServiceAccount/kube-system/ascend-device-plugin-sa" in result.problem("admission")
-        assert "the site forbids it" in result.problem("admission")
-
-    def test_check_mode_names_the_taint_the_refused_plugin_and_the_unconfirmed_images(self, lab, node, run):
+    def test_check_mode_names_all_that_would_be_refused_and_the_unconfirmed_images(self, lab, node, run):
         lab.kubectl("taint", "node", node.kube_name, TAINT)
         lab.kubectl("label", "namespace", "kube-system", f"{LEVEL}=baseline")
-        with evidence.nothing_changes(lab):
-            result = run("site.yml", "--check", ok=False, npu_exporter_enabled=False)
+        with denied(lab, ["namespaces"], "true", "create namespace probe"), evidence.nothing_changes(lab):
+            result = run("site.yml", "--check", ok=False)
         lab.kubectl("taint", "node", node.kube_name, f"{TAINT}-")
         lab.kubectl("label", "namespace", "kube-system", f"{LEVEL}-")
-        assert f"ascend-device-plugin-daemonset does not tolerate the taint {TAINT}" in result.problem("taint", "a910")
+        refused = " ".join(problem["found"] for problem in result.summary["problems"])
+        assert "Namespace/npu-operator" in refused
+        assert "the site forbids it" in refused
+        # The others get the toleration through the chart's values.
+        assert f"npu-feature-discovery does not tolerate the taint {TAINT}" in result.problem("taint", "a910")
+        assert "kube-system/ascend-device-plugin" in result.problem("admission", "a910")
         assert "violates PodSecurity" in result.problem("admission", "a910")
         (note,) = (note for note in result.summary["nodes"]["a910"]["notes"] if "not confirmed" in note)
         assert "ascend-k8sdeviceplugin" in note
 
     def test_an_image_that_cannot_be_pulled_is_found_before_the_cordon(self, lab, node, run):
-        values = {"ascend-device-plugin": {"image": {"tag": "v0-misspelt"}}}
+        values = {"images": {"devicePlugin": {"tag": "v0-misspelt"}}}
         result = run("site.yml", ok=False, npu_helm_values=values)
         assert "ascend-k8sdeviceplugin:v0-misspelt" in result.problem("image", "a910")
         assert (node.calls("driver"), evidence.reboots(node)) == ([], 0)
@@ -93,7 +92,7 @@ class TestNodeInService:
             result = run("upgrade.yml", ok=False, npu_driver_version=NEW)
         lab.kubectl("taint", "node", node.kube_name, f"{TAINT}-")
         found = [problem["found"] for problem in result.summary["nodes"]["a910"]["problems"]]
-        for part in ("the validation pod", "the cordon", "ascend-device-plugin-daemonset does", "npu-exporter does"):
+        for part in ("the validation pod", "the cordon", "ascend-device-plugin does", "npu-exporter does"):
             assert sum(part in text for text in found) == 1, found
         assert result.statuses["a910"] == "blocked"
 
@@ -110,19 +109,17 @@ class TestNodeInService:
 
     def test_somebody_elses_plugin_is_judged_by_what_it_offered_before(self, lab, node, run):
         own_plugin = partial(run, npu_device_plugin_enabled=False)
-        lab.kubectl(
-            "delete", "daemonset", "ascend-device-plugin-daemonset", "-n", "kube-system", "--cascade=foreground"
-        )
+        own_plugin("site.yml", "--tags=operator")
         workloads.daemon_set(lab, "hami-ascend-device-plugin", evidence.pod_spec(node))
         # The kubelet would write its own count over one under a name that a plugin has registered.
         slices = {"huawei.com/Ascend910B3": "32"}
         patch = json.dumps({"status": {"capacity": slices, "allocatable": slices}})
         lab.kubectl("patch", "node", node.kube_name, "--subresource=status", "--type=merge", f"--patch={patch}")
         evidence.eventually(lambda: evidence.allocatable(lab, node) == 0)
-        before, version = Counts.of(node), other_version(node)
-        row = own_plugin("upgrade.yml", npu_driver_version=version).summary["nodes"]["a910"]
+        before = Counts.of(node)
+        row = own_plugin("upgrade.yml", npu_driver_version=OLD).summary["nodes"]["a910"]
         assert (row["status"], row["allocatable"]) == ("ready", 32)
-        assert_runs(node, version)
+        assert_runs(node, OLD)
         assert (Counts.of(node) - before).flashes == 1
         assert not evidence.is_cordoned(lab, node)
         assert own_plugin("verify.yml").statuses["a910"] == "ready"
