@@ -1,8 +1,7 @@
 """Checks the design's promises at each act of a run, from the world's state.
 
 No client can see what happens between its last look and its act. That window is modelled: an act is not blamed for
-what came about since its task last waited. For the Lease, the window is only the time since the task's last call
-or, for an act on a machine, its last LEASE_CALLS calls.
+what came about since its task last waited. For the Lease, the window is only the time since the task's last call.
 """
 
 import json
@@ -26,9 +25,6 @@ from .objects import EMPTY, controller_of, is_finished, is_ready, is_terminating
 from .placement import devices_of
 from .task import RunTask
 from .vendor import CHIPS, GATE, NEW, OLD, PLUGIN
-
-# Between the renewal and the act lie the claim's write and an Event.
-LEASE_CALLS = 3
 
 
 class BrokenPromise(BaseException):
@@ -184,15 +180,15 @@ class Promises:
 
     def _check_change(self, task, machine, act, version=""):
         name = machine.node_name
-        holds_lease = self._check_lease(task, name, act, LEASE_CALLS)
+        holds_lease = self._check_lease(task, name, act)
         if not is_cordoned(machine.node):
             self._blame(task, self._since["cordon", name], "drained", f"{act} on {name}, which is not cordoned")
         if machine.held_outside:
             self._blame(task, machine.held_from, "no work is lost", f"{act} on {name}, where a process holds a card")
         for pod in machine.running_pods():
             self._check_pod_under(task, machine, act, pod)
-        if not (holds_lease or claim_of(machine.node)):
-            # A stall has held this act back until another run gave the node back. No run can know of it.
+        if not (holds_lease or f"{task} for" in (claim_of(machine.node) or "")):
+            # A stall has held this act back until another run took the node over. That run cannot know of it.
             return
         outage = self._begin(task, machine, evicts=False)
         if version and outage.changed_at is None and not self._had_begun(name):
@@ -213,12 +209,12 @@ class Promises:
         elif not stays_on_its_node(pod):
             self._blame(task, since, "drained", text)
 
-    def _check_lease(self, task, node, act, calls=1):
+    def _check_lease(self, task, node, act):
         name = leases.name_for(node)
         lease = self._store.tables["Lease"].get(f"kube-system/{name}")
         if lease and lease["spec"]["holderIdentity"] == f"{task} for {node}":
             return True
-        if self._since["lease", name, f"{task} for {node}"] < max(task.woke_at, list(task.answered_at)[-calls:][0]):
+        if self._since["lease", name, f"{task} for {node}"] < max(task.woke_at, task.answered_at):
             raise BrokenPromise("lease", f"{task} does not hold the Lease of {node}, and goes on: {act}")
         self._world.counts["inside the window: lease"] += 1
         return False

@@ -1,7 +1,5 @@
 """One process of a run, with its way to the API server and to a machine. Faults strike at these calls."""
 
-from collections import deque
-
 from plugins.plugin_utils.core.errors import Failure
 from plugins.plugin_utils.core.findings import Problem
 
@@ -18,9 +16,8 @@ class RunTask:
     def __init__(self, playbook, host, function, keeps_lease=False):
         self.playbook, self.host, self.keeps_lease = playbook, host, keeps_lease
         self._world, self._clock = playbook.world, playbook.world.clock
-        # When it last ended a wait, and when its latest calls were answered.
-        self.woke_at = self._clock.now()
-        self.answered_at = deque([self.woke_at], maxlen=16)
+        # When it last ended a wait, and when its latest call was answered.
+        self.woke_at = self.answered_at = self._clock.now()
         self.process = self._clock.spawn(function, self)
         self._world.tasks[self.process] = self
 
@@ -48,7 +45,7 @@ class RunTask:
         answer = world.cluster.api.request(method, path, query, body, self)
         if fault == "lost answer":
             return 0, "the connection was reset"
-        self.answered_at.append(self._clock.now())
+        self.answered_at = self._clock.now()
         return answer
 
     def exchange(self, call, seconds, job=""):
@@ -68,7 +65,7 @@ class RunTask:
             raise Failure(NO_ANSWER)
         if job:
             self.woke_at = self._clock.now()
-        self.answered_at.append(self._clock.now())
+        self.answered_at = self._clock.now()
         return answer
 
     def push(self, path):

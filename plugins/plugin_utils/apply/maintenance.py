@@ -146,6 +146,8 @@ class Maintenance:
             try:
                 self._drain.wait(reboots, step.traits.needs_idle_cards)
                 self._enter(self._changing, drained=True)
+                # The Event that follows a claim may have taken long.
+                self._work.check_lease()
                 return
             except Uncordoned:
                 if not self._touched:
