@@ -14,6 +14,9 @@ from plugins.module_utils.engines import edit
 from plugins.plugin_utils.apply import summary
 from plugins.plugin_utils.config.run import Goal
 from plugins.plugin_utils.core.errors import Failure
+from plugins.plugin_utils.features.monitoring import alerts
+from plugins.plugin_utils.features.monitoring.exporters import exporters
+from plugins.plugin_utils.features.monitoring.settings import MonitoringSettings
 from plugins.plugin_utils.features.network import members, result
 from plugins.plugin_utils.features.network.extension import Network
 from plugins.plugin_utils.features.report import findings
@@ -154,3 +157,14 @@ def test_the_node_gives_one_engines_backup_to_no_other_also_by_an_older_record(t
     with pytest.raises(NodeError, match="An edit of docker has not finished"):
         edit._reconfigure({"kind": "containerd"}, request, 1)
     assert not request["path"].exists()
+
+
+def test_the_alert_for_a_lost_chip_knows_each_nodes_proven_count():
+    nodes = [node("b.x", host("b")), node("a", host("a")), node("c", host("c", cards=8)), node("new")]
+    for exporter in exporters():
+        rules = alerts.group(exporter, ["job"], host().settings.of(MonitoringSettings), nodes)["rules"]
+        (lost,) = (rule["expr"] for rule in rules if rule["alert"].endswith("Lost"))
+        assert lost.startswith(
+            '(2 * group by (instance) (up{job=~"job", instance=~"node-a|node-b[.]x"}) or '
+            '8 * group by (instance) (up{job=~"job", instance=~"node-c"}) or max by'
+        )

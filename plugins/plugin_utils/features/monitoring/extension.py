@@ -7,11 +7,13 @@ from ...core import local_files
 from ...core.steps import Phase, Plan, Tag
 from ...host.extension import ClusterLink, ClusterWork, Extension
 from ...host.fleet import Fleet, FleetPlan
+from ...host.vendor import Prover
 from ...kube.cluster import Cluster
 from ...steps.objects import RemoveObjects
+from ...steps.verify import Verify
 from . import dashboards
 from .dashboards import UserDashboards
-from .exporters import exporters
+from .exporters import exporters, running
 from .plan import plan
 from .read import MonitoringState, read, state_of
 from .settings import ExporterSwitches, MonitoringSettings
@@ -34,7 +36,8 @@ class Monitoring(Extension):
     def plan_cluster(self, fleet: Fleet, result: FleetPlan) -> None:
         if Tag.MONITORING in fleet.run.tags and fleet.hosts:
             settings = fleet.settings.of(MonitoringSettings)
-            result.cluster.merge(plan(settings, fleet.cluster, fleet.run, _exporters_change(fleet, result)))
+            changing = _exporters_change(fleet, result) or _counts_change(fleet, result)
+            result.cluster.merge(plan(settings, fleet.cluster, fleet.run, changing))
 
     def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
         state = state_of(fleet.cluster)
@@ -55,6 +58,16 @@ class Monitoring(Extension):
             if local_files.update(Path(folder, name), text):
                 work.waiter.say(f"wrote {folder}/{name}")
                 work.changed = True
+
+
+def _counts_change(fleet: Fleet, result: FleetPlan) -> bool:
+    """The alerts hold each Node's proven count of chips."""
+    for host in result.going(fleet.hosts) if running(fleet.cluster) and not fleet.run.reads_only else []:
+        node, step = fleet.node_of(host), result.nodes[host.host].find(Verify)
+        proven = node.proof.chips if node and node.proof else 0
+        if step and step.workload is Prover.POD and proven != host.cards.chip_count:
+            return True
+    return False
 
 
 def _exporters_change(fleet: Fleet, result: FleetPlan) -> bool:

@@ -44,7 +44,7 @@ def wanted(
                 objects.append(_access(name, namespace, labels, exporter.port, settings.prometheus_pod_labels))
         if unscraped:
             objects.append(_monitor(name, home, unscraped, picked_by("serviceMonitorSelector")))
-        groups.append(alerts.group(exporter, jobs, settings))
+        groups.append(alerts.group(exporter, jobs, settings, cluster.nodes.values()))
     if "PrometheusRule" in cluster.apis:
         rules = {"groups": groups}
         objects.append(_object("PrometheusRule", home, "npuops-alerts", picked_by("ruleSelector"), spec=rules))

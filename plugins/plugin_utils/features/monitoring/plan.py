@@ -34,8 +34,8 @@ class SetUpMonitoring(ClusterStep):
     remove: list[Json]
 
     def begin(self, work: ClusterWork) -> Json | None:
-        # The exporters that this run started show only now.
-        work.cluster = work.link.read(work.cluster.nodes)
+        # The exporters that this run started, and the proofs that it wrote, show only now.
+        work.cluster = work.link.read()
         now = plan(work.link.settings.of(MonitoringSettings), work.cluster, work.run)
         if now.problems:
             raise Failure(*now.problems)
@@ -46,7 +46,7 @@ class SetUpMonitoring(ClusterStep):
 
 
 def plan(settings: MonitoringSettings, cluster: Cluster, run: Run, changing: bool = False) -> Plan:
-    """`changing` says that this run starts or stops an exporter, so what is needed is not known yet."""
+    """`changing` says that this run starts or stops an exporter, or proves a new count, so more may be needed."""
     result, exporters = Plan(), running(cluster) if settings.monitoring_enabled else []
     changing = changing and settings.monitoring_enabled
     if "ServiceMonitor" not in cluster.apis:

@@ -24,6 +24,7 @@ queries:
   RoCE received: sum by (instance) (npu_chip_info_bandwidth_rx{HERE})
   RoCE sent: sum by (instance) (npu_chip_info_bandwidth_tx{HERE})
 # JOBS stands for the exporter's scrape jobs, and LIMIT for npu_alert_temperature.
+# PROVEN gives each Node the count of its proof, before what follows it.
 alerts:
   - name: NpuChipUnhealthy
     expr: npu_chip_info_health_status != 1
@@ -34,7 +35,7 @@ alerts:
   - name: NpuChipLost
     # A lost chip has no series, and the exporter's own count drops with it at the next start.
     expr: >-
-      max by (instance) (max_over_time(machine_npu_nums[1d])) >
+      (PROVEN max by (instance) (max_over_time(machine_npu_nums[1d]))) >
       (count by (instance) (count by (instance, id) (npu_chip_info_health_status)) or 0 * max by (instance) (up{JOBS} == 1))
     duration: 5m
     severity: critical
@@ -53,11 +54,12 @@ alerts:
     summary: Chip {{ $labels.id }} of {{ $labels.instance }} is at {{ $value }} degrees Celsius
     description: Check the fans, the air flow and the room.
   - name: NpuLinkDown
-    # Some releases leave the series out when they cannot read the link.
+    # Some releases leave the series out when they cannot read the link. A server with no link up all day has no cables.
     expr: >-
-      max by (instance, id) (npu_chip_info_link_status != 1) or
+      (max by (instance, id) (npu_chip_info_link_status != 1) or
       (max by (instance, id) (max_over_time(npu_chip_info_link_status[1d]))
-      and on (instance, id) npu_chip_info_health_status unless on (instance, id) npu_chip_info_link_status)
+      and on (instance, id) npu_chip_info_health_status unless on (instance, id) npu_chip_info_link_status))
+      and on (instance) max by (instance) (max_over_time(npu_chip_info_link_status[1d])) == 1
     duration: 2m
     severity: warning
     summary: The RoCE link of chip {{ $labels.id }} of {{ $labels.instance }} is not up

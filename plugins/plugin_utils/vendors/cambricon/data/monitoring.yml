@@ -17,6 +17,7 @@ queries:
   Hottest chip: max by (instance) (mlu_temperature{HERE})
   Highest power draw: max by (instance) (mlu_power_usage{HERE})
 # JOBS stands for the exporter's scrape jobs, and LIMIT for npu_alert_temperature.
+# PROVEN gives each Node the count of its proof, before what follows it.
 alerts:
   - name: MluCardUnhealthy
     expr: mlu_health != 1
@@ -26,7 +27,7 @@ alerts:
     description: Run `cnmon info` on the node.
   - name: MluCardLost
     expr: >-
-      max by (instance) (max_over_time(mlu_machine_mlu_nums[1d])) >
+      (PROVEN max by (instance) (max_over_time(mlu_machine_mlu_nums[1d]))) >
       (count by (instance) (count by (instance, mlu) (mlu_health)) or 0 * max by (instance) (up{JOBS} == 1))
     duration: 5m
     severity: critical
