@@ -3,6 +3,7 @@ import gzip
 import json
 
 from plugins.plugin_utils.adapter.extensions import EXTENSIONS
+from plugins.plugin_utils.core.names import digest
 from plugins.plugin_utils.host.extension import ClusterLink
 from plugins.plugin_utils.kube.client import Kube
 from plugins.plugin_utils.kube.cluster import Api, Cluster
@@ -70,4 +71,8 @@ def test_a_release_is_read_from_helms_storage_or_else_from_our_record():
     assert read(RECORD | {"/api/v1/secrets": secrets}).releases == {
         "npu-operator": HelmRelease("npu-operator", "npu", "deployed", "1.0", {}, True)
     }
+    ((path, record),) = RECORD.items()
+    for values, edited in (({}, False), ({"replicas": 2}, True)):
+        with_digest = {path: record | {"data": record["data"] | {"values.npu-operator": digest(values)}}}
+        assert read(with_digest | {"/api/v1/secrets": secrets}).releases["npu-operator"].edited is edited
     assert read(RECORD | {"/api/v1/secrets": 403}).releases["npu-operator"].status == UNREADABLE

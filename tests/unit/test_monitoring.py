@@ -102,7 +102,7 @@ def test_a_step_is_planned_for_an_exporter_that_the_run_will_start(enabled):
 
 def cluster_work(read=None, run=None, **variables):
     link = SimpleNamespace(settings=settings_of(**variables).fleet, read=lambda: read, workloads=list)
-    return ClusterWork(link, Waiter(print), run or Run(), None, Plan(), cluster(), [], None, {})
+    return ClusterWork(link, Waiter(print), run or Run(), None, Plan(), cluster(), [], None)
 
 
 def test_the_step_goes_by_the_exporters_that_run_when_it_begins():

@@ -11,6 +11,7 @@ from plugins.plugin_utils.features.flavors.read import read_site
 from plugins.plugin_utils.kube import ownership, pull_secrets
 from plugins.plugin_utils.kube.client import Kube
 from plugins.plugin_utils.kube.cluster import Reference
+from plugins.plugin_utils.vendors.ascend.cluster.components import NFD
 from plugins.plugin_utils.vendors.ascend.cluster.helm_releases import HelmRelease
 from plugins.plugin_utils.vendors.ascend.cluster.olm_objects import GROUP_API, OLM_API, read_olm
 from plugins.plugin_utils.vendors.ascend.settings import AscendFleetSettings
@@ -123,6 +124,15 @@ def test_nfd_and_its_record_stay_for_another_programs_rule():
         other_rules=["gpus"],
     )
     assert list(uninstalled(state).arguments()) == ["remove_objects"]
+
+
+@pytest.mark.parametrize(("edited", "removed"), [("mindcluster", [NFD]), (NFD, ["mindcluster"]), ("npu-operator", [])])
+def test_a_release_stays_if_somebody_has_changed_its_values(edited, removed):
+    names = {"mindcluster", NFD, edited}
+    releases = {name: HelmRelease(name, "default", "deployed", "1.0", {}, True, name == edited) for name in names}
+    result = uninstalled(installed(node("a"), releases=releases))
+    assert [item["name"] for item in result.arguments().get("remove_releases", {}).get("releases", [])] == removed
+    assert f"the Helm release {edited} stays, as somebody has changed its values" in result.notes
 
 
 def test_a_daemonset_that_is_not_ours_stays_and_keeps_its_account():

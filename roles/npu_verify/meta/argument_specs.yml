@@ -19,7 +19,7 @@ argument_specs:
       npu_validation_namespace:
         type: str
         default: default
-        description: Its namespace.
+        description: Its namespace. If a quota keeps it out, it runs in npuops-validation.
       npu_validation_tolerations:
         type: list
         elements: dict

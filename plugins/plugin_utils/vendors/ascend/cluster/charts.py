@@ -12,7 +12,7 @@ from ....config.settings import FleetSettings, Settings
 from ....core import versions
 from ....core.errors import ProvisionError
 from ....core.findings import listing
-from ....core.names import FORMAT, OURS, Json
+from ....core.names import FORMAT, OURS, Json, digest
 from ....core.steps import Phase, Plan, Tag
 from ....host.extension import ClusterWork
 from ....kube.cluster import Cluster
@@ -56,6 +56,7 @@ class InstallReleases(SideStep):
 
     def arguments(self) -> Json:
         data = {"format": str(FORMAT), **{f"release.{item.name}": item.namespace for item in self.releases}}
+        data |= {f"values.{item.name}": digest(item.values) for item in self.releases}
         record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {**RECORD, "labels": OURS}, "data": data}
         return super().arguments() | {"record": record}
 

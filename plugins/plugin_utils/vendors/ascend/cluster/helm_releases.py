@@ -5,7 +5,7 @@ import gzip
 import json
 from dataclasses import dataclass
 
-from ....core.names import Json
+from ....core.names import Json, digest
 from ....kube.client import Kube, KubeError
 
 RELEASE_NAMES = ("npu-operator", "node-feature-discovery", "mindcluster", "mindcluster-crds")
@@ -23,6 +23,8 @@ class HelmRelease:
     chart_version: str
     values: Json
     ours: bool
+    # Somebody has given it values that we did not, or has installed it anew.
+    edited: bool = False
 
 
 def read_releases(kube: Kube, recorded: dict[str, str]) -> dict[str, HelmRelease]:
@@ -46,6 +48,7 @@ def read_releases(kube: Kube, recorded: dict[str, str]) -> dict[str, HelmRelease
             release["chart"]["metadata"]["version"],
             release.get("config") or {},
             ours=recorded.get(f"release.{release['name']}") == release["namespace"],
+            edited=recorded.get(f"values.{release['name']}") not in (None, digest(release.get("config") or {})),
         )
         for release in stored
     }

@@ -69,9 +69,13 @@ def plan(choices: Choices, own: AscendCluster) -> Plan:
     if own.olm.subscription and own.form and not own.form.reference.removable:
         result.notes.append(f"the operator stays, as {own.form.reference.kind} {own.form.reference.name} needs it")
         return result
+    edited = [item.name for item in own.releases.values() if item.ours and item.edited]
+    result.notes += [f"the Helm release {name} stays, as somebody has changed its values" for name in edited]
+    if "npu-operator" in edited:
+        return result
     result.steps += RemoveOperator.of(_removable(*forms, own.rule, own.runtime_class) + _olm(choices, own, result))
     plugins = [item.reference for item in own.platform.installed if item.reference.ours] if own.platform else []
-    kept = {KEPT_RELEASE}
+    kept = {KEPT_RELEASE, *edited}
     if own.other_rules:
         result.notes.append(f"NFD stays, as the NodeFeatureRule {listing(own.other_rules)} needs it")
         kept, plugins = {*kept, NFD}, []
