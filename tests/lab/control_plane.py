@@ -176,4 +176,5 @@ def _administrator(user, path):
 
 
 def _start(program, *options):
-    daemon(program, inside(BIN / program, *options))
+    # Go's default collects garbage so often that an idle lab keeps a quarter of a core busy.
+    daemon(program, inside(BIN / program, *options), os.environ | {"GOGC": "300"})
