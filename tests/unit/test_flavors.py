@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from ansible.errors import AnsibleFilterError
 from hypothesis import given
@@ -34,6 +36,19 @@ def planned(*nodes, published=(), **variables):
 def test_cpu_and_memory_scale_from_the_smallest_node():
     entries = planned(worker("a"), worker("b", cpu="96")).catalog
     assert entries["npu-4"].resources == {"cpu": "36000m", "memory": "589824Mi", A910: "4"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "scheduler"),
+    [({}, ""), ({"npu_volcano_enabled": True}, "volcano"), ({"npu_operator_delivery": "managed"}, "volcano")],
+)
+def test_a_plugin_in_volcano_mode_needs_that_scheduler(variables, scheduler):
+    assert planned(worker("a"), **variables).catalog["npu-1"].scheduler == scheduler
+
+
+def test_no_runtime_class_is_named_under_docker():
+    assert planned(worker("a")).catalog["npu-1"].runtime_class == "ascend"
+    assert planned(replace(worker("a"), engine="docker://24.0.7")).catalog["npu-1"].runtime_class == ""
 
 
 @given(st.lists(st.tuples(st.integers(1, 16), st.integers(2, 256), st.integers(4, 2048)), min_size=1, max_size=4))

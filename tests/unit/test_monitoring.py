@@ -57,6 +57,23 @@ def test_an_operators_own_scraping_is_left_alone_and_the_rules_follow_its_job():
     assert 'up{job=~"vendor"}' in objects["PrometheusRule"]["spec"]["groups"][0]["rules"][-1]["expr"]
 
 
+@pytest.mark.parametrize(
+    ("namespace", "spec", "is_scraped"),
+    [
+        ("monitoring", {"serviceMonitorSelector": {}}, True),
+        ("monitoring", {"serviceMonitorSelector": {"matchLabels": {"release": "kps"}}}, False),
+        ("elsewhere", {"serviceMonitorSelector": {}}, False),
+        ("elsewhere", {"serviceMonitorSelector": {}, "serviceMonitorNamespaceSelector": {}}, True),
+    ],
+)
+def test_their_monitor_counts_only_if_prometheus_selects_it(namespace, spec, is_scraped):
+    server = Existing.of("Prometheus", item("Prometheus", "main", namespace, **spec))
+    existing = MonitoringState([Existing.of(each["kind"], each) for each in THEIRS], server)
+    state = cluster(apis=APIS, workloads=[EXPORTER], own=[existing])
+    result = monitoring.plan(settings_of().of(MonitoringSettings), state, Run())
+    assert ("ServiceMonitor" not in written(result)) is is_scraped
+
+
 def test_ours_goes_when_the_operators_own_appears():
     ours = written(plan()).values()
     assert not plan(*ours).steps

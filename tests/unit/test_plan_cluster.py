@@ -52,7 +52,7 @@ def test_only_the_plan_for_the_wanted_version_alone_is_approved():
 def test_the_steps_come_in_the_order_in_which_they_are_carried_out():
     state = replace(cluster(node("a"), olm=Olm()), workloads=[])
     variables = {"npu_operator_uploads": "/srv/npu-operator.v1.2.4.tgz", "npu_nfd_chart": "oci://example.com/nfd"}
-    assert list(side(state, npu_driver_owner="host", **variables).arguments()) == [
+    assert list(side(state, npu_runtime_owner="host", **variables).arguments()) == [
         *("upload", "nfd_chart", "runtime_class", "subscribe", "operator", "form", "confirm", "labels")
     ]
 

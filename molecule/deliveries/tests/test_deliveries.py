@@ -216,6 +216,9 @@ class TestManaged:
     def test_converges_hosts_and_labels(self, lab, play):
         node = lab.add_node("duo")
         converge(lab, play, npu_operator_delivery="managed", **PRIVATE)
+        flavors = [{"name": "one", "cards": 1}]
+        published = play("flavors.yml", npu_operator_delivery="managed", npu_flavors=flavors).stats["npuops_flavors"]
+        assert published["flavors"]["one"]["scheduler"] == "volcano"
         assert evidence.kube_node(lab, node)["metadata"]["labels"]["accelerator"] == "huawei-Ascend310P"
         assert evidence.allocatable(lab, node) == 2
 

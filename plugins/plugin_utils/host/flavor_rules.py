@@ -12,6 +12,10 @@ class FlavorRules:
     # Its pods name this RuntimeClass, if the cluster has it.
     runtime_class: str = ""
 
+    def runtime_class_on(self, nodes: list[Node]) -> str:
+        """Empty if one of these Nodes cannot take it."""
+        return self.runtime_class
+
     def further_resources(self, key: str) -> dict[str, int]:
         """What a pod must ask for beside the key."""
         return {}

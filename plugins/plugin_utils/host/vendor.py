@@ -161,7 +161,7 @@ class Vendor(Extension, ABC):
 
     # Verifying
 
-    def pod_placement(self, seen: Observation, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
+    def pod_placement(self, seen: Observation, node: Node, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
         """Further fields of the validation pod's spec."""
         return {}
 

@@ -31,6 +31,7 @@ class Node:
     system_uuid: str = ""
     # As the kubelet reports it, such as containerd://1.7.20.
     engine: str = ""
+    kubelet_version: str = ""
     address: str = ""
     allocatable: dict[str, str] = field(default_factory=dict)
     capacity: dict[str, str] = field(default_factory=dict)
@@ -77,6 +78,7 @@ class Node:
             machine_id=info.get("machineID", ""),
             system_uuid=info.get("systemUUID", ""),
             engine=info.get("containerRuntimeVersion", ""),
+            kubelet_version=info.get("kubeletVersion", ""),
             address=addresses[0] if addresses else "",
             allocatable=status.get("allocatable", {}),
             capacity=status.get("capacity", {}),

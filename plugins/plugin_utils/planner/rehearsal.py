@@ -97,11 +97,11 @@ class Rehearsal:
         if not runs_pod(plan):
             return []
         own = validation_pod.for_node(host.settings, host.vendor.script, "", host.allocatable)
-        if (key := digest(own)) not in self._answers:
+        if (key := digest([own, node.engine])) not in self._answers:
             # A node without a driver cannot count all that it will offer.
             free = {key: max(amount, 1) for key, amount in host.allocatable.items()}
             requests = host.vendor.pod_requests(self._draft.choices, free, idle=True)
-            placement = host.vendor.pod_placement(host, self._draft.choices, self._run, self._kube)
+            placement = host.vendor.pod_placement(host, node, self._draft.choices, self._run, self._kube)
             pods = (pod_forms(host, node.name, limits, placement) for limits in requests)
             self._answers[key] = [problem for forms in pods for problem in own_pod.rehearse(self._kube, forms)][:1]
         return list(self._answers[key])

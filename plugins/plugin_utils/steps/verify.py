@@ -154,7 +154,9 @@ def run_pods(work: Work) -> bool:
     if not requests or any(not holder.in_pod for holder in seen.facts.driver.holders):
         return False
     for limits in requests:
-        forms = pod_forms(seen, name, limits, vendor.pod_placement(seen, work.choices, work.run, kube))
+        forms = pod_forms(
+            seen, name, limits, vendor.pod_placement(seen, work.planned_node, work.choices, work.run, kube)
+        )
         judge = partial(vendor.judge_output, limits=limits, where="pod")
         trial.run(kube, seen.settings, work.waiter, "the validation pod", forms, judge)
     work.update_node(partial(_with_proof, seen))

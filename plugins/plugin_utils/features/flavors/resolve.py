@@ -36,6 +36,7 @@ def resolve(flavor: Flavor, site: Site, settings: FlavorSettings, is_default: bo
     devices = {key: flavor.cards, **flavor.also, **rules.further_resources(key)}
     sizes = {"cpu": flavor.cpu, "memory": flavor.memory, "ephemeral-storage": flavor.storage}
     scheduler = flavor.scheduler or rules.scheduler(key, settings.of(FleetSettings))
+    runtime_class = rules.runtime_class_on([node for node in site.nodes if node.count(key)])
     offer = Offer(
         name=flavor.name,
         resource=key,
@@ -45,7 +46,7 @@ def resolve(flavor: Flavor, site: Site, settings: FlavorSettings, is_default: bo
         regions=flavor.regions,
         zones=flavor.zones,
         tenants=flavor.tenants,
-        runtime_class=rules.runtime_class if rules.runtime_class in site.runtime_classes else "",
+        runtime_class=runtime_class if runtime_class in site.runtime_classes else "",
         scheduler=scheduler or ("volcano" if settings.flavors_queues == "volcano" else ""),
         queues=settings.flavors_queues,
     )

@@ -8,7 +8,7 @@ from ...kube.cluster import Cluster, Reference
 from ...kube.workloads import REVISION, Workload
 from . import alerts
 from .exporters import Exporter
-from .read import KINDS, LABEL, MonitoringState, state_of
+from .read import KINDS, LABEL, Existing, MonitoringState, state_of
 from .settings import MonitoringSettings
 
 # Alauda's own ServiceMonitor carries it.
@@ -35,7 +35,7 @@ def wanted(
         jobs, unscraped = [], []
         for namespace in sorted({item.namespace for item in workloads}):
             labels = _common_labels([item for item in workloads if item.namespace == namespace])
-            theirs = _jobs_that_scrape(state, namespace, labels)
+            theirs = _jobs_that_scrape(cluster, namespace, labels)
             jobs += theirs or [name]
             if not theirs:
                 unscraped.append(namespace)
@@ -51,19 +51,30 @@ def wanted(
     return objects + [_dashboard(file, text, home, settings.dashboard_labels) for file, text in dashboards.items()]
 
 
-def _jobs_that_scrape(state: MonitoringState, namespace: str, pod_labels: dict[str, str]) -> list[str]:
+def _jobs_that_scrape(cluster: Cluster, namespace: str, pod_labels: dict[str, str]) -> list[str]:
     """The jobs by which somebody else's ServiceMonitors already reach these pods."""
-    jobs = set()
+    jobs, state = set(), state_of(cluster)
+    monitors = [item for item in state.theirs("ServiceMonitor") if _is_selected(item, cluster)]
     for service in state.theirs("Service", namespace):
         selector = service.spec.get("selector")
         if not selector or not selector.items() <= pod_labels.items():
             continue
-        for monitor in state.theirs("ServiceMonitor"):
+        for monitor in monitors:
             scope = monitor.spec.get("namespaceSelector", {})
             in_scope = scope.get("any") or namespace in (scope.get("matchNames") or [monitor.namespace])
             if in_scope and selectors.matches(monitor.spec.get("selector"), service.labels):
                 jobs.add(service.labels.get(monitor.spec.get("jobLabel", ""), service.name))
     return sorted(jobs)
+
+
+def _is_selected(monitor: Existing, cluster: Cluster) -> bool:
+    """By the Prometheus that we can see. With no selector for namespaces, it looks only in its own."""
+    if not (prometheus := state_of(cluster).prometheus):
+        return True
+    places, home = prometheus.spec.get("serviceMonitorNamespaceSelector"), cluster.namespaces.get(monitor.namespace)
+    is_beside_it = monitor.namespace == prometheus.namespace
+    in_reach = is_beside_it if places is None else selectors.matches(places, home.labels if home else {})
+    return in_reach and selectors.matches(prometheus.spec.get("serviceMonitorSelector"), monitor.labels)
 
 
 def _is_isolated(state: MonitoringState, namespace: str, pod_labels: dict[str, str]) -> bool:

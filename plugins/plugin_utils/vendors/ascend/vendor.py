@@ -17,14 +17,14 @@ from ...kube.nodes import Node
 from ...kube.records import Marks
 from ...steps.packages import DRIVER_STAGE
 from ...steps.reboot import Reboot, plan_reboot
-from . import cards, chips, container_proof, driver, labels, mindio, operator_runtime, prereqs, runtime
+from . import cards, chips, container_proof, driver, labels, mindio, operator_runtime, placement, prereqs, runtime
 from .accounts import MINDCLUSTER_ACCOUNT
 from .bundle import AscendBundler
 from .choices import Choices
 from .cluster import reading
 from .cluster.health import policy_trouble
 from .cluster.side import AscendClusterSide
-from .facts import HANDLER, AscendFacts
+from .facts import AscendFacts
 from .flavors import AscendFlavorRules
 from .operator_driver import UPGRADE_STATE, RebootWithOperator, asks_for_approval
 from .paths import LOG_ROOT, MINDIO_STAGE, RUNTIME_BINARY, VNPU_CONFIG
@@ -122,19 +122,21 @@ class Ascend(AscendClusterSide):
     def brings_plugin(self, seen: Observation, choices: ByType) -> bool:
         return (choices.get(Choices) or seen.settings.of(AscendFleetSettings)).switches["device_plugin"]
 
-    def pod_placement(self, seen: Observation, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
+    def pod_placement(self, seen: Observation, node: Node, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
         chosen = choices[Choices]
         promised = chosen.runtime_owner and not chosen.prebuilt_driver and Tag.RUNTIME in run.tags
-        return {"runtimeClassName": HANDLER.name} if promised or kube.get(reading.RUNTIME_CLASS) else {}
+        return (
+            {"runtimeClassName": placement.runtime_class([node])} if promised or kube.get(reading.RUNTIME_CLASS) else {}
+        )
 
     def device_group(self, seen: Observation) -> int | None:
         group = seen.facts.accounts.groups.get(seen.settings.of(AscendSettings).driver_group)
         return group.gid if group else None
 
     def pod_requests(self, choices: ByType, free: dict[str, int], idle: bool) -> list[dict[str, int]]:
-        """Every free chip. Beside Ascend's Volcano, the plugin serves another scheduler's pod only if it takes all."""
+        """Every free chip."""
         chosen = choices[Choices]
-        whole_node_only = chosen.switches["volcano"] or chosen.settings.operator_delivery == "managed"
+        whole_node_only = placement.in_volcano_mode(chosen.settings.operator_delivery, chosen.switches)
         return [free] if all(amount > 0 for amount in free.values()) and (idle or not whole_node_only) else []
 
     def judge_output(self, text: str, limits: dict[str, int], where: str) -> list[Problem]:

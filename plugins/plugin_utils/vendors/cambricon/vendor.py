@@ -95,7 +95,7 @@ class Cambricon(BaseVendor):
     def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
         return plan_removal(fleet.cluster, kept={})
 
-    def pod_placement(self, seen: Observation, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
+    def pod_placement(self, seen: Observation, node: Node, choices: ByType, run: Run, kube: Kube) -> dict[str, str]:
         settings = seen.settings.of(CambriconSettings)
         return {"schedulerName": resources.slice_scheduler(settings)} if settings.mlu_mode == "dynamic-smlu" else {}
 

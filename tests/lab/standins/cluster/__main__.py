@@ -4,7 +4,7 @@ import argparse
 import logging
 import time
 
-from . import acp, catalog, csvs, hami, node_labels, npu_operator, subscriptions
+from . import acp, catalog, csvs, hami, node_labels, npu_operator, subscriptions, volcano
 from .api import Api
 from .kinds import crd
 from .nfd import Nfd
@@ -36,6 +36,7 @@ def main():
         lambda api, state: node_labels.reconcile(api, nfd.reports),
         npu_operator.reconcile,
         hami.reconcile,
+        volcano.reconcile,
     ]
     if arguments.platform == "acp":
         acp.install(api)

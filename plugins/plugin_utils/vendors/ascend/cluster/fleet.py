@@ -1,5 +1,7 @@
 """Plans the cluster's side in the light of the nodes' plans."""
 
+import re
+
 from ....core.findings import Problem, listing
 from ....core.steps import Plan, Tag
 from ....host.fleet import Fleet, FleetPlan
@@ -12,8 +14,11 @@ from ..operator_driver import InstallByOperator
 from ..settings import AscendFleetSettings
 from . import reading, upgrade
 from .driver_image import image_tag
+from .health import policy_trouble
 from .ownership import driver_versions
 from .plan import Confirm, installed_delivery, plan_side
+
+KUBELET_WITHOUT_ENDPOINT = re.compile(r"v1\.(1?\d|2[0-6])\.")
 
 
 def check_delivery(fleet: Fleet) -> list[Problem]:
@@ -39,6 +44,8 @@ def plan_cluster(fleet: Fleet, result: FleetPlan) -> None:
         upgrade.adjust(fleet, result, side)
     if choices.driver_owner == "operator" and not run.verify_only:
         _check_operator_driver(fleet, result, side)
+    if choices.settings.has_operator and any_going and not run.verify_only:
+        _check_every_node(fleet, side)
     if Tag.OPERATOR not in run.tags:
         _require_cluster_side(fleet, result, side)
     elif side.problems or any_going:
@@ -73,6 +80,19 @@ def _check_operator_driver(fleet: Fleet, result: FleetPlan, side: Plan) -> None:
         found = f"the operator's driver pods could start on {listing(at_risk)}, which is not known to be bare and ready"
         fix = "include and fix those nodes, or set npu_driver_owner=host"
         side.block("operator-over-driver", found, "no such Node", fix)
+
+
+def _check_every_node(fleet: Fleet, side: Plan) -> None:
+    """The operator looks at all Nodes before any component, and gives up at the first that it cannot serve."""
+    if not policy_trouble(reading.of(fleet.cluster).policy):
+        return
+    nodes, fix = fleet.cluster.nodes.values(), "set npu_operator_delivery=mindcluster, which needs no operator"
+    if others := [node.name for node in nodes if node.engine and not node.engine.startswith("containerd")]:
+        needed = "containerd on every Node, with or without a card, or the operator serves none"
+        side.block("operator-nodes", f"{listing(others)} does not run containerd", needed, fix)
+    if old := [node.name for node in nodes if KUBELET_WITHOUT_ENDPOINT.match(node.kubelet_version)]:
+        needed = "1.27 or later on every Node, as the operator reads the engine's socket from its configuration"
+        side.block("operator-nodes", f"{listing(old)} has an older kubelet", needed, fix)
 
 
 def _require_cluster_side(fleet: Fleet, result: FleetPlan, side: Plan) -> None:

@@ -70,7 +70,9 @@ def _policy_spec(choices: Choices, spec: Json) -> Json:
     settings = choices.settings
     image: Json = {"registry": settings.image_registry, "imagePullSecrets": settings.image_pull_secrets}
     image = {key: value for key, value in image.items() if value}
-    required = {name: {"imageSpec": image} if image else {} for name in sections(choices)}
+    required = {
+        name: dict.fromkeys(_image_fields(spec.get(name, {})), image) if image else {} for name in sections(choices)
+    }
     volcano = {name: {"managed": False} for name in ("vccontroller", "vcscheduler")}
     spec = merged({"operator": {}, "daemonsets": {}}, spec, required, volcano)
     present = spec["daemonsets"].get("tolerations") or []
@@ -81,6 +83,11 @@ def _policy_spec(choices: Choices, spec: Json) -> Json:
         version = {"name": VERSION_VARIABLE, "value": vendor_spelling(choices.driver_version)}
         spec = merged(spec, {"driver": {"env": [*others, version]}})
     return spec
+
+
+def _image_fields(section: Json) -> list[str]:
+    """Init containers install the driver and the runtime. The operator ignores a registry that has no repository."""
+    return ["imageSpec", *(key for key in section if key.endswith("ImageSpec") and section[key].get("repository"))]
 
 
 def ineffective(choices: Choices, policy: Policy) -> list[Problem]:

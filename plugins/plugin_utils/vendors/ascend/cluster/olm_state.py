@@ -13,6 +13,8 @@ from .olm_objects import Channel, Csv, InstallPlan, Olm, version_of
 from .steps import Milestone
 
 FIRST_PREBUILT = "1.2.4"
+# As in 1.2.4 or 26.6.0-alauda.1.
+VERSION = re.compile(r"\d+\.\d+\.\d+(?:-[A-Za-z]+\.\d+)?")
 
 
 def offers(settings: AscendFleetSettings, olm: Olm) -> dict[str, Channel]:
@@ -27,7 +29,7 @@ def operator_version(settings: AscendFleetSettings, olm: Olm, upgrading: bool) -
     subscribed = "" if upgrading and settings.operator_version else olm.subscribed_version
     names = (PurePath(path).name for path in settings.operator_uploads)
     uploaded = [
-        found for name in names if settings.operator_package in name for found in re.findall(r"\d+\.\d+\.\d+", name)[:1]
+        found.lower() for name in names if settings.operator_package in name for found in VERSION.findall(name)[:1]
     ]
     channel = settings.operator_channel or olm.manifest.default_channel
     heads = [item.versions[0] for item in olm.manifest.channels if item.name == channel]

@@ -75,8 +75,10 @@ def _with_owner(fleet: Fleet, driver_owner: str, upgrading: bool) -> Choices:
     if policy and own.is_somebody_elses:
         unset = [key for key in switches if key != "runtime" and f"{key}_enabled" not in settings.given]
         switches |= {key: policy.managed[key] for key in unset}
-    runtime_owner = _runtime_owner(settings, policy, driver_owner)
     operator_version = olm_state.operator_version(settings, own.olm, upgrading) if delivery == "olm" else ""
+    # There the runtime's switch also makes the CDI specs that Alauda's plugin needs, whoever has the driver.
+    needs_cdi = olm_state.has_prebuilt_driver(operator_version)
+    runtime_owner = _runtime_owner(settings, policy, "operator" if needs_cdi else driver_owner)
     return Choices(
         settings,
         driver_owner,
@@ -93,14 +95,14 @@ def _with_owner(fleet: Fleet, driver_owner: str, upgrading: bool) -> Choices:
     )
 
 
-def _runtime_owner(settings: AscendFleetSettings, policy: Policy | None, driver_owner: str) -> str:
+def _runtime_owner(settings: AscendFleetSettings, policy: Policy | None, on_a_new_cluster: str) -> str:
     if not settings.switches["runtime"]:
         return ""
     if not settings.has_operator:
         return "host"
     if policy:
         return settings.runtime_owner or ("operator" if policy.managed["runtime"] else "host")
-    return settings.runtime_owner or driver_owner
+    return settings.runtime_owner or on_a_new_cluster
 
 
 def _operators_driver(policy: Policy | None, hosts: list[Observation], upgrading: bool) -> str:
