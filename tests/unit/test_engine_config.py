@@ -1,10 +1,13 @@
 import json
+from dataclasses import asdict
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plugins.module_utils.engines.edit import spliced
 from plugins.plugin_utils.core.errors import ProvisionError
+from plugins.plugin_utils.engines.change import Trial
 from plugins.plugin_utils.engines.configure import add_handler, has_handler
 from plugins.plugin_utils.engines.edit import Engine
 from plugins.plugin_utils.vendors.ascend.facts import HANDLER
@@ -287,10 +290,26 @@ def test_k3s_default_by_generation():
     assert "{{ if not .NodeConfig.DefaultRuntime }}" in new.text
 
     old = add_handler(engine(RENDERED_2, "k3s", version=K3S_1), HANDLER)
-    assert (section(old.preview)["default_runtime"]["options"]["BinaryName"], old.note) == (BINARY, "")
+    assert section(old.preview)["default_runtime"]["options"]["BinaryName"] == BINARY
+    assert "when an upgrade of k3s brings containerd 2" in old.note
 
+
+def test_k3s_gets_its_default_back_after_an_upgrade_to_containerd_2():
+    old = add_handler(engine(RENDERED_2, "k3s", version=K3S_1), HANDLER)
     upgraded = engine(old.preview, "k3s", version=K3S_2, templates={"config.toml.tmpl": old.text})
+    assert not has_handler(upgraded, HANDLER)
     edit = add_handler(upgraded, HANDLER)
+    assert (edit.path, edit.note) == ("/etc/e/config-v3.toml.tmpl", "")
+    assert section(edit.preview, V3)["default_runtime_name"] == "ascend"
+    templates = {"config.toml.tmpl": old.text, "config-v3.toml.tmpl": edit.text}
+    assert has_handler(engine(edit.preview, "k3s", version=K3S_2, templates=templates), HANDLER)
+
+
+def test_k3s_keeps_an_older_template_that_has_the_users_own_settings():
+    old = add_handler(engine(RENDERED_2, "k3s", version=K3S_1), HANDLER)
+    upgraded = engine(old.preview, "k3s", version=K3S_2, templates={"config.toml.tmpl": old.text + "[debug]\n"})
+    edit = add_handler(upgraded, HANDLER)
+    assert edit.path == "/etc/e/config.toml.tmpl"
     assert "default_runtime" not in edit.text
     assert "runtimeClassName" in edit.note
 
@@ -322,3 +341,73 @@ def test_a_complete_template_keeps_its_fixed_cgroup_driver():
 def test_other_refusals(reported, message):
     with pytest.raises(ProvisionError, match=message):
         add_handler(reported, HANDLER)
+
+
+LOWER_CASE = "version = 2\n" + runc(S2, options="systemdCgroup = true\nbinaryName = '/usr/local/bin/runc'")
+# containerd 2 shows its blank defaults beside the file's spelling.
+BOTH_CASES = "BinaryName = ''\nSystemdCgroup = false\nbinaryName = '/usr/local/bin/runc'\nsystemdCgroup = true"
+
+
+@pytest.mark.parametrize("effective", ["", "version = 3\n" + runc(S3, options=BOTH_CASES)])
+def test_options_in_lower_case_are_inherited_once(effective):
+    edited = add_handler(engine(LOWER_CASE, effective=effective), HANDLER).text
+    assert edited.startswith(LOWER_CASE)
+    assert section(edited)["runtimes"]["ascend"]["options"] == {"BinaryName": BINARY, "SystemdCgroup": True}
+    assert has_handler(engine(edited, effective=effective), HANDLER)
+
+
+def test_a_handler_that_an_earlier_release_gave_two_binaries_is_repaired():
+    ours = f"systemdCgroup = true\nbinaryName = '/usr/local/bin/runc'\nBinaryName = '{BINARY}'"
+    text = LOWER_CASE + default(S2, "ascend") + runc(S2, "ascend", ours)
+    edit = add_handler(engine(text, effective=text), HANDLER)
+    assert edit.changed
+    assert section(edit.text)["runtimes"]["ascend"]["options"] == {"BinaryName": BINARY, "systemdCgroup": True}
+
+
+def test_the_users_own_handler_keeps_its_spelling():
+    text = LOWER_CASE + runc(S2, "ascend", f"binaryName = '{BINARY}'\nsystemdCgroup = false")
+    options = section(add_handler(engine(text), HANDLER).text)["runtimes"]["ascend"]["options"]
+    assert options == {"binaryName": BINARY, "systemdCgroup": True}
+
+
+@pytest.mark.parametrize("name", ["/etc/e/config.toml", "config.toml"])
+def test_a_file_that_imports_itself_imports_nothing(name):
+    text = f"version = 2\nimports = ['{name}']\n{runc(S2)}"
+    edit = add_handler(engine(text, effective=f"version = 2\n{runc(S2, 'other')}", version="1.7.27"), HANDLER)
+    assert section(edit.text)["default_runtime_name"] == "ascend"
+
+
+@pytest.mark.parametrize(
+    ("flags", "keys", "kept"),
+    [
+        ({"default-runtime": ["runc"]}, ["runtimes"], "runc"),
+        ({"add-runtime": [f"ascend={BINARY}"]}, [], "runc"),
+        ({"add-runtime": ["a=/a", f"ascend={BINARY}"], "default-runtime": ["ascend"]}, [], ""),
+    ],
+)
+def test_dockers_file_gets_no_setting_that_a_flag_has(flags, keys, kept):
+    edit = add_handler(engine("{}", "docker", flags=flags), HANDLER)
+    assert list(json.loads(edit.text)) == keys
+    assert f"stays {kept}" in edit.note if kept else not edit.note
+
+
+@pytest.mark.parametrize(("value", "message"), [("nvidia=/n", "runs with --add-runtime"), ("ascend=/x", "runs /x")])
+def test_dockers_flags_that_leave_no_way(value, message):
+    with pytest.raises(ProvisionError, match=message):
+        add_handler(engine("{}", "docker", flags={"add-runtime": [value]}), HANDLER)
+
+
+@pytest.mark.parametrize(
+    "reported",
+    [
+        *(engine(f"{text}\n# hunter2\n") for _, text in LAYOUTS.values()),
+        engine('{"runtimes":{"a":{}},"proxies":{"http-proxy":"http://me:hunter2@p"},"mtu":1}', "docker"),
+        engine(None, "docker"),
+        engine(f"{RENDERED_3}# hunter2", "k3s"),
+    ],
+)
+def test_a_trial_makes_the_edit_and_holds_nothing_else_of_the_file(reported):
+    edit = add_handler(reported, HANDLER)
+    trial = asdict(Trial.of(reported, HANDLER, edit))
+    assert spliced(reported.text or "", trial["splices"]) == edit.preview
+    assert "hunter2" not in repr(trial)

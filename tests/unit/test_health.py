@@ -155,7 +155,7 @@ def test_the_node_gives_one_engines_backup_to_no_other_also_by_an_older_record(t
     records.mark_owned("engine", {"kind": "docker"})
     request = {"path": tmp_path / "config.toml", "replaces": edit.digest(None), "remove": True, "text": ""}
     with pytest.raises(NodeError, match="An edit of docker has not finished"):
-        edit._reconfigure({"kind": "containerd"}, request, 1)
+        edit._reconfigure(SimpleNamespace(kind="containerd"), request, 1)
     assert not request["path"].exists()
 
 

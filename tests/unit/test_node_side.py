@@ -12,7 +12,7 @@ from plugins.module_utils.ascend.vendor import Ascend
 from plugins.module_utils.base import programs, records
 from plugins.module_utils.base.errors import NodeError
 from plugins.module_utils.base.programs import Output
-from plugins.module_utils.engines import running
+from plugins.module_utils.engines.engine import exact_text
 from plugins.module_utils.engines.images import full_reference
 from plugins.module_utils.system import drivers, kernels, npu_facts, package_store
 
@@ -175,10 +175,10 @@ def test_node_side_code_is_python_3_7(path):
 def test_an_engine_file_that_is_not_utf8_is_named(tmp_path):
     path = tmp_path / "config.toml"
     path.write_bytes("# 镜像\r\n".encode())
-    assert running.exact_text(path) == "# 镜像\r\n"
+    assert exact_text(path) == "# 镜像\r\n"
     path.write_bytes("# 镜像\n".encode("gbk"))
     with pytest.raises(NodeError, match=r"config\.toml is not UTF-8, from byte 2"):
-        running.exact_text(path)
+        exact_text(path)
 
 
 def test_a_flash_outlasts_the_time_limit_that_ends_a_build(store, monkeypatch):

@@ -53,5 +53,18 @@ def run(argv: Sequence[str], timeout: float | None = 60, env: dict[str, str] | N
         return Output(code, log.read().decode(errors="replace"))
 
 
+def covering(path: str, substitute: str, argv: Sequence[str]) -> list[str]:
+    """A command that sees `substitute` in the place of `path`. No other process does."""
+    script = 'mount -n --make-rprivate / && mount -n --bind "$1" "$2" && shift 2 && exec "$@"'
+    return ["unshare", "--mount", "sh", "-c", script, "sh", substitute, path, *argv]
+
+
+def ask(argv: Sequence[str], timeout: float = 60) -> Output:
+    """For an answer that is parsed. The text is the standard output, or after a failure the standard error."""
+    with tempfile.NamedTemporaryFile() as errors:
+        output = run(["sh", "-c", 'exec "$@" 2>"$0"', errors.name, *argv], timeout)
+        return Output(output.code, errors.read().decode(errors="replace")) if output.code else output
+
+
 def tail(text: str, lines: int = 15) -> str:
     return "\n".join(text.strip().splitlines()[-lines:])

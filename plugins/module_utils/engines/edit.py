@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
-import tempfile
 import time
 from pathlib import Path
 
 from ..base.errors import Json, NodeError
-from ..base.files import back_up, read, replacing
-from ..base.programs import run, tail
+from ..base.files import back_up, remove, replacing
 from ..base.records import REBOOT_REQUEST, STATE_DIR, exclusive, load_state, mark_owned, save_state
-from ..system import machine
 from . import running
-from .running import running_containers
+from .engine import Engine, failure_of
 
 
 def digest(text: str | None) -> str:
@@ -28,64 +24,104 @@ def unfinished_edit() -> Json:
     return {"kind": load_state("owned").get("engine", {}).get("kind", ""), **state} if state else {}
 
 
+def rehearse(kind: str, handler: Json, replaces: str, splices: list[Json]) -> str:
+    """Why the engine would not take its file with these splices; empty if it would. It changes nothing."""
+    engine = running.of_kind(kind)
+    text = engine.text() or ""
+    if digest(text) != replaces:
+        return f"{engine.path} has changed since this run read it"
+    return engine.refusal(spliced(text, splices), handler)
+
+
+def spliced(text: str, splices: list[Json]) -> str:
+    for splice in reversed(splices):
+        text = text[: splice["start"]] + splice["text"] + text[splice["end"] :]
+    return text
+
+
 @exclusive()
 def reconfigure(kind: str, edit: Json, timeout: int) -> None:
-    _reconfigure(running.observe(machine.processes())[kind], edit, timeout)
+    _reconfigure(running.of_kind(kind), edit, timeout)
 
 
-def _reconfigure(engine: Json, edit: Json, timeout: int) -> None:
-    """Validate, back up, write and restart; put the old file back if the engine does not return."""
+def _reconfigure(engine: Engine, edit: Json, timeout: int) -> None:
+    """Validate, back up, write and restart; put the old file back unless the engine then starts a container."""
     path = Path(edit["path"]).resolve()
     old = path.read_bytes() if path.exists() else None
     if digest(old.decode() if old else None) != edit["replaces"]:
         raise NodeError(f"{path} changed while we were editing it, so it was left alone. Run again.")
-    if not edit["remove"]:
-        _validate(engine, edit["preview"], edit["handler"])
-    # An interrupted edit has already backed up the user's file; what is there now is ours.
+    backup = _begin(engine, path, edit)
+    owned = load_state("owned")
+    failure = _remove(engine, path, edit, timeout) if edit["remove"] else _add(engine, path, edit, backup, timeout)
+    if failure:
+        if engine.remembers_default and not edit["remove"]:
+            _write(path, edit["undone"].encode())
+            _load(engine, timeout, absent=edit["handler"]["name"])
+        _restore(path, backup)
+        save_state("owned", owned)
+        still = _load(engine, timeout)
+        save_state("engine", {})
+        outcome = f"it is still down: {still}" if still else "it runs again"
+        log = f" See `journalctl -u {engine.service}`." if engine.service else ""
+        raise NodeError(
+            f"{engine.service or engine.kind} did not come back with the {edit['handler']['title']}: {failure}\n"
+            f"The old {path} is restored, and {outcome}.{log}"
+        )
+    save_state("engine", {})
+
+
+def _begin(engine: Engine, path: Path, edit: Json) -> str:
+    """Returns the backup; empty if there was no file."""
     state = unfinished_edit()
-    if state.get("kind") not in (None, "", engine["kind"]):
+    if state.get("kind") not in (None, "", engine.kind):
         raise NodeError(
             f"An edit of {state['kind']} has not finished, so {path} was left alone. "
             f"Make sure that {state['kind']} works, remove {STATE_DIR}/engine.json, and run again."
         )
+    refusal = "" if edit["remove"] else engine.refusal(edit["preview"], edit["handler"])
+    if refusal:
+        raise NodeError(f"Nothing was written, as {refusal}")
+    # An interrupted edit has already backed up the user's file; what is there now is ours.
     if not state:
-        state = {"kind": engine["kind"], "backup": back_up(path) if old is not None else ""}
+        state = {"kind": engine.kind, "backup": back_up(path) if path.exists() else ""}
         save_state("engine", state)
-    owned = load_state("owned")
-    if not edit["remove"]:
-        earlier = owned.get("engine", {})
-        # Once somebody else has edited the file, the first backup no longer holds all that is theirs.
-        wrote = digest(edit["text"]) if earlier.get("wrote", edit["replaces"]) == edit["replaces"] else ""
-        mark_owned("engine", {"kind": engine["kind"], "backup": state["backup"], **earlier, "wrote": wrote})
+    return str(state["backup"])
+
+
+def _add(engine: Engine, path: Path, edit: Json, backup: str, timeout: int) -> str:
+    earlier = load_state("owned").get("engine", {})
+    # Once somebody else has edited the file, the first backup no longer holds all that is theirs.
+    wrote = digest(edit["text"]) if earlier.get("wrote", edit["replaces"]) == edit["replaces"] else ""
+    mark_owned("engine", {"kind": engine.kind, "backup": backup, **earlier, "wrote": wrote})
     _write(path, edit["text"].encode())
-    if edit["remove"] and owned["engine"]["wrote"] == edit["replaces"]:
-        # Nobody has touched it since, so it goes back to exactly what it was.
-        if engine["kind"] == "docker":
-            # Docker forgets its default runtime only on a file that names another.
-            _restart(engine, timeout)
-        _restore(path, owned["engine"]["backup"])
-    failure = _restart(engine, timeout, expected_handler="" if edit["remove"] else edit["handler"])
+    failure = _load(engine, timeout, present=edit["handler"]["name"])
     if failure:
-        _restore(path, state["backup"])
-        save_state("owned", owned)
-        still = _restart(engine, timeout)
-        save_state("engine", {})
-        outcome = f"it is still down: {still}" if still else "it runs again"
-        raise NodeError(
-            f"{engine['service']} did not come back with the {edit['title']}: {failure}\n"
-            f"The old {path} is restored, and {outcome}. See `journalctl -u {engine['service']}`."
-        )
-    if edit["remove"]:
-        if engine["kind"] != "docker" and running_containers(engine):
-            # Their shims still call the vendor's runtime, which can go only when they have.
+        return failure
+    failure = failure_of(engine.start_empty_container(edit["handler"], timeout))
+    return f"no container starts: {failure}" if failure else ""
+
+
+def _remove(engine: Engine, path: Path, edit: Json, timeout: int) -> str:
+    owned = load_state("owned")
+    ours = owned.pop("engine")
+    _write(path, edit["text"].encode())
+    if ours["wrote"] == edit["replaces"]:
+        # Nobody has touched it since, so it goes back to exactly what it was.
+        if engine.remembers_default:
+            _load(engine, timeout, absent=edit["handler"]["name"])
+        _restore(path, ours["backup"])
+    failure = _load(engine, timeout)
+    if not failure:
+        if engine.keeps_old_runtime and engine.containers():
+            # The vendor's runtime can go only when they have.
             REBOOT_REQUEST.touch()
-        save_state("owned", {key: value for key, value in owned.items() if key != "engine"})
-    save_state("engine", {})
+        save_state("owned", owned)
+    return failure
 
 
 def _restore(path: Path, backup: str) -> None:
     if not backup:
-        path.unlink()
+        remove(path)
     elif Path(backup).exists():
         _write(path, Path(backup).read_bytes())
 
@@ -99,49 +135,14 @@ def _write(path: Path, content: bytes) -> None:
         os.chown(path, before.st_uid, before.st_gid)
 
 
-def _validate(engine: Json, preview: str, handler: str) -> None:
-    if engine["kind"] == "docker":
-        return
-    # Beside the real file, so that relative imports resolve as they will.
-    folder = Path(engine["path"]).parent
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=folder, prefix=".npuops-") as trial:
-        trial.write(preview.encode())
-        trial.flush()
-        output = run([engine["program"], "--config", trial.name, "config", "dump"])
-    if not output.code and handler not in output.text:
-        raise NodeError(
-            f"A file that {engine['path']} imports overrides its runtimes. Add the handler {handler} there."
-        )
-    if output.code:
-        raise NodeError(f"containerd rejects the edited configuration, so nothing was written: {tail(output.text, 3)}")
-
-
-def _restart(engine: Json, timeout: int, expected_handler: str = "") -> str:
-    """What is wrong after the restart; empty when the engine works."""
+def _load(engine: Engine, timeout: int, present: str = "", absent: str = "") -> str:
+    """What is wrong once the engine has read its file again; empty when it works."""
     deadline = time.monotonic() + timeout
-    run(["systemctl", "reset-failed", engine["service"]])
-    # Docker takes new runtimes on a reload, which stops no container.
-    verb = "reload-or-restart" if engine["kind"] == "docker" else "restart"
-    restart = run(["systemctl", verb, engine["service"]], timeout)
-    if restart.code:
-        return tail(restart.text, 3) or f"no answer from systemctl within {timeout} s"
+    failure = failure_of(engine.load(timeout))
+    if failure:
+        return failure
     while True:
-        trouble = _trouble(engine, expected_handler)
+        trouble = engine.trouble(present, absent)
         if not trouble or time.monotonic() > deadline:
             return trouble
         time.sleep(0.5)
-
-
-def _trouble(engine: Json, handler: str) -> str:
-    if engine["kind"] == "docker":
-        output = run(["docker", "info", "--format", "{{json .Runtimes}}"], 20)
-        if output.code == 0 and handler and f'"{handler}"' not in output.text:
-            return f"`docker info` lists no runtime named {handler}"
-    else:
-        output = run([*engine["client"], "plugins", "ls"], 20)
-        if output.code == 0 and re.search(r"^\S*(\.cri\.\S*\s|\s+cri\s).*\berror\b", output.text, re.MULTILINE):
-            return "its CRI plugin failed to load"
-        if output.code == 0 and handler and handler not in read(engine["path"]):
-            return f"{engine['path']}, which it loaded, has no handler named {handler}"
-    return tail(output.text, 3) or "no answer" if output.code else ""

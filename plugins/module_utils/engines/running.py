@@ -1,95 +1,62 @@
-"""Finds the container engines that run on a node."""
+"""Finds the container engines that run on a node: under a kubelet, those behind its socket."""
 
 from __future__ import annotations
 
-import re
-from pathlib import Path
+from ..base.errors import NodeError
+from ..system import machine
+from . import containerd, docker, kubelet, rancher
+from .engine import Engine
+from .process import Process, listener, socket_path
 
-from ..base.errors import Json, NodeError
-from ..base.files import read
-from ..base.programs import run, tail, which
-
-RANCHER = {"k3s": ("k3s", "k3s-agent"), "rke2": ("rke2-server", "rke2-agent")}
-RANCHER_SOCKET = "/run/k3s/containerd/containerd.sock"
-TEMPLATES = ("config.toml.tmpl", "config-v3.toml.tmpl")
+NAMES = {"containerd", "dockerd", "cri-dockerd", *kubelet.NAMES}
 
 
-def observe(processes: dict[str, str]) -> dict[str, Json]:
-    """The running engines by kind. Configurations can hold registry passwords."""
-    found = {kind: engine for kind in RANCHER for engine in _rancher(kind)}
-    for pid, name in processes.items():
-        if name not in ("containerd", "dockerd"):
-            continue
-        arguments = " ".join(read(f"/proc/{pid}/cmdline").split("\0"))
-        if name == "dockerd":
-            path = _option(arguments, "--config-file") or "/etc/docker/daemon.json"
-            found["docker"] = _engine("docker", "docker", path, ["docker"])
-        elif not re.search(r"/rancher/|/run/k3s/|/docker/containerd/", arguments) and not found.keys() & RANCHER:
-            path = _option(arguments, "--config|-c") or "/etc/containerd/config.toml"
-            found["containerd"] = _containerd(f"/proc/{pid}/exe", path)
-    return found
+def find(names: dict[str, str]) -> dict[str, Engine]:
+    """By kind, from the names of all processes. There is at most one containerd, and one Docker."""
+    processes = [process for process in (Process(pid) for pid in names if names[pid] in NAMES) if process.is_the_hosts]
+    # A container can share the host's PIDs, and its engine must not pass for the host's own.
+    native = {process.name for process in processes if process.sees_our_files}
+    processes = [process for process in processes if process.sees_our_files or process.name not in native]
+    return {engine.kind: engine for engine in (_docker(processes), _containerd(processes)) if engine}
 
 
-def _option(arguments: str, names: str) -> str:
-    match = re.search(rf" (?:{names})[ =](\S+)", arguments)
-    return match.group(1) if match else ""
+def of_kind(kind: str) -> Engine:
+    engine = find(machine.processes()).get(kind)
+    if not engine:
+        raise NodeError(f"{kind} has stopped since the plan was made. Start it.", "engine")
+    return engine
 
 
-def exact_text(path: Path) -> str:
-    """For a file that we write back, so no byte may be replaced."""
-    try:
-        return path.read_bytes().decode()
-    except UnicodeDecodeError as error:
-        raise NodeError(f"{path} is not UTF-8, from byte {error.start}. Save it as UTF-8.") from error
+def _docker(processes: list[Process]) -> Engine | None:
+    wanted, daemons = docker.wanted_socket(processes), [item for item in processes if item.name == "dockerd"]
+    daemons = [item for item in daemons if wanted in item.sockets()][:1] or daemons
+    if not daemons:
+        return None
+    engine = docker.Docker(daemons[0], wanted)
+    engine.rivals = daemons[1:]
+    return engine
 
 
-def _engine(kind: str, service: str, path: str, client: list[str], **details: object) -> Json:
-    text = exact_text(Path(path)) if Path(path).exists() else None
-    basics = {"kind": kind, "service": service, "path": path, "text": text, "client": client}
-    return {**basics, "version": "", "effective": "", "templates": {}, **details}
-
-
-def _containerd(running_program: str, path: str) -> Json:
-    program = which("containerd") or running_program
-    dump = run(
-        [program, "--log-level", "fatal", *(["--config", path] if Path(path).exists() else []), "config", "dump"]
+def _containerd(processes: list[Process]) -> Engine | None:
+    endpoint = kubelet.endpoint(processes)
+    if endpoint:
+        behind = listener(endpoint)
+        daemons = [behind] if behind and containerd.api_socket(behind) else []
+    else:
+        # A containerd that has just been asked for its version has no socket.
+        daemons = [item for item in processes if item.name == "containerd" and item.sockets()]
+        daemons = [item for item in daemons if rancher.rendered_config(item)] or daemons
+    # Docker writes the file of a containerd that it starts itself.
+    daemons = [item for item in daemons if item.parent.name != "dockerd"]
+    if not daemons:
+        return None
+    process = daemons[0]
+    socket, rendered = socket_path(endpoint or containerd.api_socket(process)), rancher.rendered_config(process)
+    path = containerd.config_of(process) or containerd.DEFAULT_CONFIG
+    engine = (
+        rancher.Rancher(process, socket, rendered)
+        if rendered
+        else containerd.Containerd(process, socket, path, process.service())
     )
-    effective = dump.text if dump.code == 0 else ""
-    address = re.search(r"""^\[grpc\]\s+address = ['"](.+?)['"]""", effective, re.MULTILINE)
-    client = ["ctr", *(["--address", address.group(1)] if address else [])]
-    version = run([program, "--version"]).text.strip()
-    return _engine("containerd", "containerd", path, client, program=program, version=version, effective=effective)
-
-
-def _rancher(kind: str) -> list[Json]:
-    folder = Path("/var/lib/rancher", kind, "agent/etc/containerd")
-    if not folder.is_dir():
-        return []
-    programs = Path("/var/lib/rancher", kind, "data/current/bin" if kind == "k3s" else "bin")
-    return [
-        _engine(
-            kind,
-            service,
-            str(folder / "config.toml"),
-            [str(programs / "ctr"), "--address", RANCHER_SOCKET],
-            program=str(programs / "containerd"),
-            version=run([str(programs / "containerd"), "--version"]).text.strip(),
-            templates={name: exact_text(folder / name) for name in TEMPLATES if (folder / name).exists()},
-        )
-        for service in RANCHER[kind]
-        if run(["systemctl", "is-active", service]).code == 0
-    ]
-
-
-def running_containers(engine: Json) -> list[str]:
-    if engine["kind"] == "docker":
-        return _listed(["docker", "ps", "--format", "{{.Names}}"])
-    spaces = _listed([*engine["client"], "namespaces", "ls", "-q"])
-    return [task for space in spaces for task in _listed([*engine["client"], "-n", space, "tasks", "ls", "-q"])]
-
-
-def _listed(argv: list[str]) -> list[str]:
-    output = run(argv)
-    if output.code:
-        raise NodeError(f"Could not list the running containers: {tail(output.text, 3)}")
-    return [line for line in output.text.splitlines() if line and " " not in line]
+    engine.rivals = daemons[1:]
+    return engine

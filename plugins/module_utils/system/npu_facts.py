@@ -10,10 +10,9 @@ from ..base.errors import Json
 from ..base.files import read
 from ..base.programs import which
 from ..base.records import REBOOT_REQUEST, STATE_DIR, change_is_running, load_state
-from ..engines import edit, running
+from ..engines import edit, kubelet, running
+from ..engines.engine import Engine
 from . import kernels, machine, os_packages, package_store, vendors
-
-KUBELETS = {"kubelet", "k3s", "k3s-server", "k3s-agent", "rke2"}
 
 
 def observe(
@@ -44,8 +43,8 @@ def observe(
         **vendor.observe_driver(),
     }
     driver["holders"] = machine.card_holders(processes, vendor.device_prefix, vendor.tool) if driver["loaded"] else []
-    engines = running.observe(processes)
-    kubelet = bool(KUBELETS & set(processes.values()))
+    engines = running.find(processes)
+    has_kubelet = bool(kubelet.NAMES & set(processes.values()))
     manager = os_packages.manager()
     return {
         **facts,
@@ -57,11 +56,11 @@ def observe(
         "disks": {path: machine.disk(path) for path in (str(STATE_DIR), driver["root"], *stage_dirs, *disks)},
         "accounts": machine.accounts(accounts),
         "driver": driver,
-        "engines": {kind: _public(engine, engine_config) for kind, engine in engines.items()},
+        "engines": {kind: _public(engine.facts(), engine_config) for kind, engine in engines.items()},
         "engine_edit_unfinished": bool(load_state("engine")),
         "unfinished_edit": edit.unfinished_edit(),
-        "kubelet": kubelet,
-        "containers": _containers(engines) if containers and not kubelet else [],
+        "kubelet": has_kubelet,
+        "containers": _containers(engines) if containers and not has_kubelet else [],
         "packages": package_store.observe(stage_dirs),
         "owned": load_state("owned"),
         "runtime_version": "",
@@ -73,10 +72,10 @@ def _public(engine: Json, with_config: bool) -> Json:
     return {key: value for key, value in engine.items() if with_config or key not in ("text", "effective", "templates")}
 
 
-def _containers(engines: dict[str, Json]) -> list[str]:
+def _containers(engines: dict[str, Engine]) -> list[str]:
     # Docker's containers are containerd's tasks too, under names that nobody knows.
     asked = [engines["docker"]] if "docker" in engines else engines.values()
-    return [name for engine in asked for name in running.running_containers(engine)]
+    return [name for engine in asked for name in engine.containers()]
 
 
 def _manager_config(manager: str) -> Json:
@@ -91,7 +90,7 @@ def occupancy(vendor: str, containers: bool) -> Json:
     cards, processes = vendors.load(vendor), machine.processes()
     return {
         "holders": machine.card_holders(processes, cards.device_prefix, cards.tool),
-        "containers": _containers(running.observe(processes)) if containers else [],
+        "containers": _containers(running.find(processes)) if containers else [],
     }
 
 

@@ -1,14 +1,17 @@
-"""Tries, for preflight, whether the packages of a draft plan can be had."""
+"""Tries, for preflight, whether a draft plan's packages can be had, and whether the engine takes its edit."""
 
 from __future__ import annotations
 
 from ..base import transport
 from ..base.errors import Json, NodeError
+from ..engines import edit
 from . import os_packages, package_folder, package_store
 
 
-def rehearse(names: list[str], archive: Json, packages: list[Json], route: Json, keep: bool) -> Json:
+def rehearse(names: list[str], archive: Json, packages: list[Json], engine: Json, route: Json, keep: bool) -> Json:
     """With `keep`, and if nothing fails, the downloads stay in the cache, so that each crosses the network once."""
+    refusal = edit.rehearse(**engine) if engine else ""
+    keep = keep and not refusal
     with transport.through(route):
         rehearsal = _os_packages(names, archive) if names else {}
         # The planner can often do without dkms.
@@ -21,7 +24,7 @@ def rehearse(names: list[str], archive: Json, packages: list[Json], route: Json,
         others = (item for item in packages if item not in downloads)
         sources = {item["source"]: package_store.probe(item.get("arrived") or item["source"]) for item in others}
         sources.update(package_store.fetch_all(downloads) if downloads else {})
-    return {"os_packages": rehearsal, "sources": sources}
+    return {"os_packages": rehearsal, "sources": sources, "engine": refusal}
 
 
 def _os_packages(names: list[str], archive: Json) -> Json:

@@ -1,5 +1,7 @@
 """Adds a handler to containerd's own config.toml."""
 
+from pathlib import PurePosixPath
+
 from ..core.errors import ProvisionError
 from . import handlers, toml_text
 from .edit import Edit, Engine, Handler, kept_default
@@ -7,11 +9,12 @@ from .toml_text import Table, merged, table_at
 
 _CRI_PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime")
 # From this release on, an import's plugin settings are merged. Before, they replace the plugin's whole section.
-_MERGES_IMPORTS = (2, 1)
+_MERGES_IMPORTS = (2,)
 
 
 def edit(engine: Engine, handler: Handler) -> Edit:
-    path, text = engine.path, engine.text or ""
+    path, old = engine.path, engine.text or ""
+    text = _with_one_binary(old, path, handler)
     release = handlers.release(engine.version)
     document = toml_text.parse(text, path)
     _refuse_unusable(document, path)
@@ -27,13 +30,13 @@ def edit(engine: Engine, handler: Handler) -> Edit:
     foreign = handlers.foreign_default(current, handler) or handlers.foreign_default(effective, handler)
     note = kept_default(foreign, handler) if foreign else ""
 
-    imported = bool(document.get("imports") and effective)
+    imported = bool(_imports(document, path) and effective)
     if (
         imported
         and handlers.named(effective, handler.name)
         and (foreign or effective.get("default_runtime_name") == handler.name)
     ):
-        return Edit(path, text, False, note, text)
+        return Edit(path, text, text != old, note, text)
     if imported:
         _refuse_overriding_imports(document, own, effective, release, path, handler)
     section = _section_changes(own, current, handler, keeps_default=bool(foreign))
@@ -44,7 +47,23 @@ def edit(engine: Engine, handler: Handler) -> Edit:
         raise ProvisionError(
             f"{path} is laid out in a way that cannot be edited safely. Add {handler.name} to it yourself."
         )
-    return Edit(path, edited, edited != text, note, edited)
+    return Edit(path, edited, edited != old, note, edited)
+
+
+def _with_one_binary(text: str, path: str, handler: Handler) -> str:
+    """Release 0.2 copied runc's binaryName into the handler, and containerd 2 prefers that to BinaryName."""
+    document = toml_text.parse(text, path)
+    keys = (*handlers.section_keys(document, path, handler), "runtimes", handler.name, "options")
+    options = table_at(document, keys)
+    if options.get("BinaryName") == handler.binary:
+        for spelling in handlers.spellings(options, "BinaryName")[1:]:
+            text = toml_text.without(text, (*keys, spelling))
+    return text
+
+
+def _imports(document: Table, path: str) -> list[str]:
+    """A file that was saved from a dump of 1.x imports itself, which containerd skips."""
+    return [name for name in document.get("imports") or () if PurePosixPath(path).parent / name != PurePosixPath(path)]
 
 
 def _refuse_unusable(document: Table, path: str) -> None:
@@ -70,7 +89,7 @@ def _version_to_add(document: Table, release: tuple[int, ...], path: str) -> Tab
         *document.get("disabled_plugins", ()),
         *document.get("required_plugins", ()),
     ]
-    if document.get("imports") or any(str(name).startswith("io.containerd.") for name in names):
+    if _imports(document, path) or any(str(name).startswith("io.containerd.") for name in names):
         raise ProvisionError(
             f"{path} has no version line but uses imports or the plugin names of a later version, so it is unclear "
             "which of its settings apply. Put version = 2 at its top, check the result with "
@@ -106,7 +125,7 @@ def _refuse_overriding_imports(
         overridden = default != effective_default or names != effective_names or options != effective_options
     if overridden:
         raise ProvisionError(
-            f"{path} imports {', '.join(document['imports'])}, where the CRI plugin is configured too, and that "
+            f"{path} imports {', '.join(_imports(document, path))}, where the CRI plugin is configured too, and that "
             f"would override the runtime {handler.name}. Move those settings into {path}, or add the runtime there."
         )
 
@@ -122,6 +141,11 @@ def _section_changes(own: Table, current: Table, handler: Handler, keeps_default
     runtimes[handler.name] = _handler_changes(
         handlers.named(own, handler.name), handlers.wanted_table(current, handler)
     )
+    spelt = table_at(own, ("runtimes", handler.name, "options"))
+    if options := runtimes[handler.name].get("options"):
+        runtimes[handler.name]["options"] = {
+            next(iter(handlers.spellings(spelt, key)), key): value for key, value in options.items()
+        }
     changes: Table = _without_empty_tables({"runtimes": _without_empty_tables(runtimes)})
     if not keeps_default and own.get("default_runtime_name") != handler.name:
         changes["default_runtime_name"] = handler.name

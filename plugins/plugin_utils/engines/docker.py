@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..core.errors import ProvisionError
@@ -16,7 +17,12 @@ def edit(engine: Engine, handler: Handler) -> Edit:
     text = old if old.strip() else "{}\n"
     config = _parse(text, path)
     runtimes = config.get("runtimes") or {}
-    if handler.name in runtimes:
+    # Docker refuses a setting that is both a flag and in its file.
+    by_flag = dict(value.partition("=")[::2] for value in engine.flags.get("add-runtime", ()))
+    default_flag = "".join(engine.flags.get("default-runtime", [])[-1:])
+    if by_flag:
+        _refuse_other_flags(by_flag, path, handler)
+    elif handler.name in runtimes:
         found = runtimes[handler.name].get("path") if isinstance(runtimes[handler.name], dict) else None
         if found != handler.binary:
             raise foreign_handler(path, found, handler)
@@ -24,13 +30,24 @@ def edit(engine: Engine, handler: Handler) -> Edit:
         text = _set(text, _spans(text, text.index("{"))["runtimes"][0], handler.name, {"path": handler.binary}, depth=2)
     else:
         text = _set(text, text.index("{"), "runtimes", {handler.name: {"path": handler.binary}}, depth=1)
-    default = config.get("default-runtime") or "runc"
+    default = default_flag or config.get("default-runtime") or "runc"
     note = ""
-    if default == "runc":
+    if default == "runc" and not (default_flag or by_flag):
         text = _set(text, text.index("{"), "default-runtime", handler.name, depth=1)
     elif default != handler.name:
         note = f"{kept_default(default, handler)} With `docker run`, pass --runtime={handler.name}."
-    return Edit(path, text, text != old, note, text)
+    text = old if by_flag else text
+    return Edit(path, text, text != old, note, text, undo(replace(engine, text=text.strip()), handler).text)
+
+
+def _refuse_other_flags(by_flag: dict[str, str], path: str, handler: Handler) -> None:
+    if handler.name not in by_flag:
+        raise ProvisionError(
+            f"dockerd runs with --add-runtime, so it would not start with runtimes in {path}. Move those flags into "
+            f"that file, or add --add-runtime {handler.name}={handler.binary} to them, and restart Docker."
+        )
+    if by_flag[handler.name] != handler.binary:
+        raise foreign_handler("dockerd's command line", by_flag[handler.name], handler)
 
 
 def _parse(text: str, path: str) -> dict[str, Any]:

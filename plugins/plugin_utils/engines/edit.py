@@ -6,6 +6,17 @@ from ..core.errors import ProvisionError
 
 
 @dataclass(frozen=True)
+class Runc:
+    """The runc that a vendor's runtime finds on the engine's PATH."""
+
+    # Empty if there is none.
+    path: str
+    search_path: str
+    # For the file and each folder above it that is not root's alone: why.
+    untrusted: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Engine:
     """A running engine, as a node reports it. Its texts can hold registry passwords."""
 
@@ -19,6 +30,11 @@ class Engine:
     effective: str = field(repr=False)
     # Those of k3s and RKE2, by file name.
     templates: dict[str, str] = field(repr=False)
+    # The values of those flags of its process that are about runtimes.
+    flags: dict[str, list[str]] = field(default_factory=dict)
+    # Why no edit of its file could take effect.
+    obstacle: str = ""
+    runc: Runc | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +58,8 @@ class Edit:
     note: str = ""
     # The configuration that the engine would load. It differs from the text only where that is a template.
     preview: str = ""
+    # For an engine that keeps its default runtime until a file names another: such a file.
+    undone: str = ""
 
 
 def line_end(text: str) -> str:

@@ -8,6 +8,7 @@ from .edit import Handler, foreign_handler
 from .toml_text import Keys, Table, merged, table_at
 
 RUNC_SHIM = "io.containerd.runc.v2"
+_OPTIONS = ("BinaryName", "SystemdCgroup")
 
 # The CRI plugin's name, by the file's version.
 _PLUGINS = {
@@ -36,7 +37,19 @@ def section_keys(document: Table, path: str, handler: Handler) -> Keys:
 
 
 def named(section: Table, name: str) -> Table:
-    return table_at(section, ("runtimes", name))
+    """A runtime's table, with one spelling for each option that we set."""
+    runtime = table_at(section, ("runtimes", name))
+    options = dict(table_at(runtime, ("options",)))
+    for option in _OPTIONS:
+        if values := [options.pop(key) for key in spellings(options, option)]:
+            # A dump has the file's spelling beside a blank default.
+            options[option] = next(filter(None, values), values[0])
+    return runtime | {"options": options} if options else runtime
+
+
+def spellings(options: Table, option: str) -> list[str]:
+    """containerd also takes binaryName, which kubespray wrote. The usual spelling comes first."""
+    return sorted((key for key in options if key.lower() == option.lower()), key=lambda key: key != option)
 
 
 def program(runtime: Table) -> str:

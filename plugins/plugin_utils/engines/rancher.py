@@ -1,6 +1,7 @@
 """Adds a handler to k3s and RKE2, which write containerd's config.toml from a Go template at each start."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..core.errors import ProvisionError
@@ -34,6 +35,8 @@ def edit(engine: Engine, handler: Handler) -> Edit:
     rendered = _our_block(handler).sub("", engine.text)
     document = toml_text.parse(rendered, path)
     name, old = _template(engine, document.get("version", 1))
+    if name == _V2 and handlers.release(engine.version) >= (2,) and _is_only_ours(old, handler):
+        return _move_to_version_3(engine, document, handler)
     template_path = str(PurePosixPath(path).with_name(name))
     if old.count(_begin(handler)) != len(_our_block(handler).findall(old)):
         raise ProvisionError(f"{template_path} has the line {_begin(handler)!r} without {_END!r}. Remove that block.")
@@ -53,6 +56,19 @@ def edit(engine: Engine, handler: Handler) -> Edit:
     preview = _with_block(rendered, default + runtime, handler)
     toml_text.parse(preview, f"What {template_path} would render")
     return Edit(template_path, text, text != old, note, preview)
+
+
+def _is_only_ours(template: str, handler: Handler) -> bool:
+    return _begin(handler) in template and _our_block(handler).sub("", template).strip() == _BASE.strip()
+
+
+def _move_to_version_3(engine: Engine, document: Table, handler: Handler) -> Edit:
+    """After an upgrade to containerd 2, only the newer template can set the default. It wins over the older one."""
+    section = table_at(document, handlers.section_keys(document, engine.path, handler))
+    keys = handlers.section_keys({"version": 3}, engine.path, handler)
+    # The base template writes the table above the runtimes only to name a default.
+    kept: Table = {key: section[key] for key in ("default_runtime_name", "runtimes") if key in section}
+    return edit(replace(engine, text="version = 3\n" + _tables(keys, kept), templates={}), handler)
 
 
 def is_rendered(engine: Engine, edit: Edit) -> bool:
@@ -88,7 +104,10 @@ def _default(
     # takes only runtimes that k3s finds itself. containerd 1.x also reads its default from a table below that one.
     older = (*keys, "default_runtime")
     if () < handlers.release(engine.version) < (2,) and toml_text.can_append(rendered, older):
-        return _tables(older, wanted), ""
+        return _tables(older, wanted), (
+            f"Run site.yml again when an upgrade of {engine.kind} brings containerd 2. That ignores the table that "
+            f"makes {handler.name} the default now, so pods would start without their NPUs."
+        )
     return "", (
         f"{kept_default('runc', handler)} The {engine.kind} template already defines the table that names the default; "
         f'set default_runtime_name = "{handler.name}" there, or move from {_V2} to {_V3}.'

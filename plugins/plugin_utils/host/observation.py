@@ -72,6 +72,8 @@ class Observation(Host):
     # Answers to the questions that only a draft plan can ask.
     sources: dict[str, Probe] = field(default_factory=dict)
     os_rehearsal: Rehearsal = field(default_factory=Rehearsal)
+    # Why the engine's own parser refuses the edit: empty if it does not, and None until it is asked.
+    engine_refusal: str | None = None
 
     @cached_property
     def allocatable(self) -> dict[str, int]:

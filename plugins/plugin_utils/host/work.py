@@ -14,6 +14,7 @@ from ..core.names import Json
 from ..core.steps import Step
 from ..core.typed import ByType
 from ..core.waiting import Waiter
+from ..engines.change import Trial
 from ..kube.client import Kube
 from ..kube.leases import Lease
 from ..kube.nodes import Node, read_again, update_node
@@ -130,6 +131,10 @@ class NodeStep(Step):
     def goes_when_told(self) -> bool:
         """Somebody else decides when it is this node's turn, and `await_turn` waits for that."""
         return False
+
+    def engine_trial(self, seen: Observation) -> Trial | None:
+        """The edit of a container engine's file that it would make."""
+        return None
 
     def await_turn(self, work: Work) -> None:
         """Wait for what must come before the node takes a slot."""

@@ -1,5 +1,6 @@
 """Proves the cards of a host without Kubernetes, by running npu-smi in a container."""
 
+from dataclasses import asdict
 from functools import partial
 
 from ....module_utils.ascend import container_check
@@ -9,6 +10,7 @@ from ...host.link import blaming_the_release
 from ...host.work import Work
 from ...steps import validation_pod
 from . import cards
+from .facts import HANDLER
 from .runtime import engine_of
 
 
@@ -23,7 +25,13 @@ def prove(work: Work) -> bool:
         raise ProvisionError("The container engine has stopped since the plan was made. Start it.")
     image, timeout = validation_pod.image_of(seen.settings), seen.settings.verify_timeout
     call = partial(
-        container_check.check, kind=engine.kind, image=image, script=cards.SCRIPT, chip_index=free[0], timeout=timeout
+        container_check.check,
+        kind=engine.kind,
+        handler=asdict(HANDLER),
+        image=image,
+        script=cards.SCRIPT,
+        chip_index=free[0],
+        timeout=timeout,
     )
     with blaming_the_release():
         output = work.link.call(call, 3 * timeout, "container")

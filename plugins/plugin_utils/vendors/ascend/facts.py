@@ -6,7 +6,8 @@ from ...core import typed
 from ...core.errors import ProvisionError
 from ...core.names import Json
 from ...engines import configure
-from ...engines.edit import Engine, Handler
+from ...engines.change import Trial
+from ...engines.edit import Engine, Handler, Runc
 from ...host.facts import stored
 from .paths import RUNTIME_BINARY
 
@@ -32,14 +33,20 @@ class EngineVerdict:
     note: str = ""
     # Why we cannot extend it.
     refusal: str = ""
+    obstacle: str = ""
+    runc: Runc | None = None
+    trial: Trial | None = None
 
     @classmethod
     def of(cls, engine: Engine) -> EngineVerdict:
         try:
             edit = configure.add_handler(engine, HANDLER)
         except ProvisionError as error:
-            return cls(engine.kind, refusal=str(error))
-        return cls(engine.kind, not configure.has_handler(engine, HANDLER), edit.path, edit.note)
+            return cls(engine.kind, refusal=str(error), runc=engine.runc)
+        if configure.has_handler(engine, HANDLER):
+            return cls(engine.kind, False, edit.path, edit.note, runc=engine.runc)
+        trial = Trial.of(engine, HANDLER, edit)
+        return cls(engine.kind, True, edit.path, edit.note, obstacle=engine.obstacle, runc=engine.runc, trial=trial)
 
 
 @dataclass(frozen=True)

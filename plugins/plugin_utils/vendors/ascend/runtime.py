@@ -1,5 +1,6 @@
 """Ascend Docker Runtime on a host, and its handler in the container engine."""
 
+import shlex
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from ...core.errors import ProvisionError
 from ...core.names import Json
 from ...core.steps import Phase, Step, Tag, Traits, Undo
 from ...engines import change, configure
-from ...engines.edit import Edit, Engine
+from ...engines.edit import Edit, Engine, Runc
 from ...host.link import blaming_the_release
 from ...host.node_plan import Need, Part, Target
 from ...host.observation import Observation
@@ -25,6 +26,8 @@ from .paths import RUNTIME_BINARY
 from .settings import AscendSettings
 
 FIRST_WITH_EULA = "26.1.0"
+# The first that is known to take --install-scene and --config-file-path.
+FIRST_WITH_CONFIG_PATH = "6.0.rc3"
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ class InstallRuntime(NodeStep):
     configure: bool
     engine: str
 
+    def engine_trial(self, seen: Observation) -> change.Trial | None:
+        return seen.own[AscendFacts].engines[self.engine].trial if self.configure else None
+
     def apply(self, work: Work) -> None:
         settings = work.seen.settings
         if self.package:
@@ -62,6 +68,7 @@ class InstallRuntime(NodeStep):
                 sha256=self.package.sha256,
                 version=self.package.version,
                 accept_eula=settings.of(AscendSettings).accept_eula,
+                takes_config_path=versions.sort_key(self.package.version) >= versions.sort_key(FIRST_WITH_CONFIG_PATH),
                 work_dir=settings.work_dir,
             )
             with blaming_the_release():
@@ -134,15 +141,36 @@ def plan(target: Target) -> Part:
             part.block("engine", f"{edited.kind}, which has our handler, is down", "it running", fix)
     elif not engine and node:
         fix = "set npu_runtime_enabled=false and install the runtime yourself"
-        part.block("engine", f"the kubelet uses {reported}", "containerd, k3s, RKE2 or Docker", fix)
+        found = f"the kubelet uses {reported}"
+        if reported.startswith(("containerd", "docker")):
+            found, fix = f"{found}, and none runs behind its socket", "start it"
+        part.block("engine", found, "a running containerd, k3s, RKE2 or Docker", fix)
     elif not engine:
         part.notes.append("no container engine is running, so Ascend Docker Runtime is left out")
-    elif engine.refusal:
-        fix = "correct that file, or set npu_runtime_enabled=false"
-        part.block("engine-config", engine.refusal.rstrip("."), "a configuration that we can extend safely", fix)
     else:
-        _plan_install(target, part, engine)
+        _check_runc(part, engine.runc)
+        if refusal := engine.refusal or seen.engine_refusal:
+            fix = "correct that file, or set npu_runtime_enabled=false"
+            part.block("engine-config", refusal.rstrip("."), "a configuration that we can extend safely", fix)
+        elif engine.obstacle:
+            fix = f"change that, or give the engine a runtime named ascend that runs {RUNTIME_BINARY} yourself"
+            part.block("engine", engine.obstacle, "an engine whose configuration we can change", fix)
+        else:
+            _plan_install(target, part, engine)
     return part
+
+
+def _check_runc(part: Part, runc: Runc | None) -> None:
+    """Ascend Docker Runtime looks for runc at every container's start, with or without an NPU, and checks its path."""
+    if runc and not runc.path:
+        found = f"no runc on the engine's PATH, {runc.search_path}"
+        part.block("runc", found, "one there, as Ascend Docker Runtime looks nowhere else", "link runc into that PATH")
+    elif runc and runc.untrusted:
+        needed = f"{runc.path} and its folders to be root's alone, or Ascend Docker Runtime starts no container"
+        paths = shlex.join(runc.untrusted)
+        part.block(
+            "runc", "; ".join(runc.untrusted.values()), needed, f"run `chown root {paths}; chmod go-w,ug-s {paths}`"
+        )
 
 
 def _plan_install(target: Target, part: Part, engine: EngineVerdict) -> None:
