@@ -3,7 +3,7 @@
 import json
 import os
 
-from . import container_image, disk, os_packages, rootfs, tools
+from . import container_image, disk, newer_engines, os_packages, rootfs, tools
 from .paths import STANDINS, cached
 from .profiles import OLDEST_PYTHON
 from .standins.charts import build as chart_builder
@@ -17,6 +17,8 @@ def setup():
     tools.python(OLDEST_PYTHON)
     tools.server("prometheus")
     rootfs.debian()
+    newer_engines.containerd_2()
+    newer_engines.dockerd()
     disk.proc_modules_library()
     os_packages.repositories()
     container_image.archive()

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from . import container_image, control_plane, mirror, os_packages, pki
+from . import container_image, control_plane, mirror, newer_engines, os_packages, pki
 from .network import CONTROL_ADDRESS
 from .paths import LAB, RUN, STATE, cached, write
 from .process import call
@@ -66,8 +66,10 @@ def create(profile, kubelet):
         if wanted:
             units.append(name)
             layers.append(name)
-    for layer in layers:
+    for layer in layers + ["kubespray"] * profile.kubespray:
         _copy_layer(FILES / layer, root)
+    if profile.kubespray:
+        _kubespray_programs(root)
     _units(root, units)
     _python(root, profile)
     _hardware(root, profile)
@@ -95,6 +97,12 @@ def _copy_layer(layer, root):
     for file in filter(Path.is_file, layer.rglob("*")):
         text = file.read_text()
         write(root / file.relative_to(layer), text, 0o755 if text.startswith("#!") else 0o644)
+
+
+def _kubespray_programs(root):
+    """Debian's containerd stays in /usr/bin, unused."""
+    shutil.copytree(newer_engines.containerd_2(), root / "usr/local/bin", dirs_exist_ok=True)
+    shutil.copy(root / "usr/sbin/runc", root / "usr/local/bin")
 
 
 def _units(root, services):

@@ -36,6 +36,8 @@ class Profile:
     product: str = "Lab Server"
     vm: bool = False
     docker: bool = False
+    # It has containerd 2, laid out as kubespray does.
+    kubespray: bool = False
     control_plane: bool = False
     # It runs containerd even without a kubelet.
     idle_engine: bool = True
@@ -82,6 +84,8 @@ PROFILES = {
         Profile("cpu", 10, "master-1", control_plane=True, python=OLDEST_PYTHON),
         *(Profile(f"bench-{n}", 100 + n, f"bench-{n}", chip="910b", cards=8, idle_engine=False) for n in range(1, 33)),
         replace(_A910, name="vm910", number=31, kube_name="vm910", cards=1, vm=True, product="KVM"),
+        replace(_A910, name="spray", number=42, kube_name="worker-spray", cards=2, kubespray=True),
+        replace(_A910, name="solo", number=43, kube_name=None, cards=2),
         replace(_A910, name="dock", number=41, kube_name=None, cards=2, docker=True),
     )
 }

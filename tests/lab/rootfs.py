@@ -31,9 +31,10 @@ PACKAGES = [
     "systemd",
     "systemd-sysv",
 ]
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 OPTIONS = [
     "--variant=minbase",
-    "--keyring=/usr/share/keyrings/debian-archive-keyring.gpg",
+    f"--keyring={KEYRING}",
     "--dpkgopt=force-unsafe-io",
     "--dpkgopt=path-exclude=/usr/share/doc/*",
     "--dpkgopt=path-exclude=/usr/share/locale/*",

@@ -14,7 +14,7 @@ from pathlib import Path
 from .ascend.releases import FIRMWARE
 
 CHIPS = ("910b", "310p")
-RUNTIME_VERSIONS = ("7.3.0", "26.1.0")
+RUNTIME_VERSIONS = ("5.0.rc3.1", "7.3.0", "26.1.0")
 MINDIO_VERSION = "7.3.0"
 RELEASE_WITH_HOT_PATCH = "25.5.0"
 HDK_ARCH = {"x86_64": "x86-64", "aarch64": "aarch64"}

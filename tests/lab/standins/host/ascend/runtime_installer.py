@@ -21,8 +21,8 @@ CONFIGS = {
     "containerd": "/etc/containerd/config.toml",
     "isula": "/etc/isulad/daemon.json",
 }
-FLAGS = {"--install", "--upgrade", "--uninstall", "--version"}
-FLAGS |= {"--install-scene=", "--config-file-path=", "--install-path="}
+FLAGS_OF_5 = {"--install", "--upgrade", "--uninstall", "--version", "--install-path="}
+FLAGS = FLAGS_OF_5 | {"--install-scene=", "--config-file-path="}
 ARCH = os.uname().machine
 
 
@@ -86,7 +86,9 @@ def check_path(path):
 class Setup:
     def __init__(self, version, args):
         self.version = version
-        self.since_26_1 = tuple(map(int, version.split("."))) >= (26, 1)
+        release = tuple(map(int, version.split(".")[:2]))
+        self.since_26_1 = release >= (26, 1)
+        self.known_flags = FLAGS if release >= (6,) else FLAGS_OF_5
         self.flags = self._parse(args)
         self.scene = self.flags.get("--install-scene", "docker")
         if self.scene not in CONFIGS:
@@ -102,7 +104,7 @@ class Setup:
             flag, equals, value = arg.partition("=")
             if arg == "--quiet" and not self.since_26_1:
                 print(f"[WARNING]: --quiet is meaningless for {NAME}")
-            elif flag + equals not in FLAGS:
+            elif flag + equals not in self.known_flags:
                 raise SetupError(f"unsupported parameters: {arg}")
             elif flag in flags:
                 raise SetupError(f"'{flag}' Repeat parameter!")
@@ -116,7 +118,7 @@ class Setup:
                 return
         if self.flags:
             raise SetupError("you also need input --install or --uninstall or --upgrade")
-        print("Options:", *sorted(FLAGS))
+        print("Options:", *sorted(self.known_flags))
 
     def install(self):
         self._begin()
