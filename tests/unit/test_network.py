@@ -263,7 +263,7 @@ class Ports:
         conf = "".join(f"{key}={value}\n" for key, value in self.lines.items())
         return {"ports": {device: said(device) for device in "01"}, "conf": conf}
 
-    def configure(self, commands, lines):
+    def configure(self, commands, lines, routes):
         self.lines |= lines
 
     def occupancy(self, **_):

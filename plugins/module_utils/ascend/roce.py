@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..base.errors import Json, NodeError
@@ -15,6 +16,10 @@ from . import state
 CONF = Path("/etc/hccn.conf")
 # The 910, 910B and A3.
 PCI_DEVICES = ("d801", "d802", "d803")
+# The 910 and A3, whose routes name MAC addresses.
+ROUTED_DEVICES = ("d801", "d803")
+ROUTE_LINE = re.compile(r"[ \t]*(ip_rule|ip_route|arp)_\d+[ \t]*=")
+RECOVERY_SECONDS = 120
 UNSET = "no ip was preset"
 SECONDS = 20
 # A ping that gets no answer may never end by itself.
@@ -39,11 +44,13 @@ def hccn(device: int, *arguments: str, seconds: int = SECONDS) -> Output:
     return output
 
 
-def observe() -> Json:
+def observe(macs: bool = False) -> Json:
     mapping = state.run_tool("npu-smi", ["info", "-m"]).text
     ports = {}
     for device, (npu, chip) in device_ids(mapping).items():
         ports[str(device)] = _port(device)
+        if macs:
+            ports[str(device)]["mac"] = hccn(device, "-mac", "-g").text
         if "Phy-ID" in mapping:
             spod = ["info", "-t", "spod-info", "-i", npu, "-c", chip]
             ports[str(device)]["spod"] = state.run_tool("npu-smi", spod).text
@@ -71,7 +78,7 @@ def ping(targets: dict[str, str]) -> dict[str, str]:
 
 
 @exclusive()
-def configure(commands: list[Json], lines: dict[str, str]) -> None:
+def configure(commands: list[Json], lines: dict[str, str], routes: Sequence[str] = ()) -> None:
     if CONF.exists():
         back_up(CONF)
     for command in commands:
@@ -84,8 +91,24 @@ def configure(commands: list[Json], lines: dict[str, str]) -> None:
     old = CONF.read_bytes() if CONF.exists() else b""
     new = with_lines(old, lines)
     if new != old:
-        with replacing(CONF, CONF.stat().st_mode & 0o777 if old else 0o644) as stream:
-            stream.write(new)
+        _write(new)
+    if routes:
+        _replace_routes(new, routes)
+
+
+def _write(content: bytes) -> None:
+    with replacing(CONF, CONF.stat().st_mode & 0o777 if CONF.exists() else 0o644) as stream:
+        stream.write(content)
+
+
+def _replace_routes(before: bytes, routes: Sequence[str]) -> None:
+    kept = [line for line in before.splitlines() if not ROUTE_LINE.match(line.decode(errors="replace"))]
+    _write(b"\n".join([*kept, *(line.encode() for line in routes), b""]))
+    output = state.run_tool("hccn_tool", ["-a", "-cfg", "recovery"], RECOVERY_SECONDS)
+    if output.code:
+        # Or a rerun would take the routes for set.
+        _write(before)
+        raise NodeError(f"`hccn_tool -a -cfg recovery` could not set the policy routes: {tail(output.text)}")
 
 
 def with_lines(content: bytes, lines: dict[str, str]) -> bytes:

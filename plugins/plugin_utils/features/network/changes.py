@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...core.names import Json
 from ...core.steps import Phase, Step, Tag, harmless
+from . import routes
 from .fleet import Member
 from .ports import Config, Port
 
@@ -18,6 +19,8 @@ class SetAddresses(Step):
     commands: list[Json]
     # What /etc/hccn.conf must say, by key.
     lines: dict[str, str]
+    # They take the place of its rules, routes and ARP entries. With none, those stay.
+    routes: list[str]
 
 
 class Uncordon(Step):
@@ -28,7 +31,7 @@ class Uncordon(Step):
 def plan(member: Member) -> None:
     commands: list[Json] = []
     lines: dict[str, str] = {}
-    described = []
+    described, new_routes = [], routes.changed(member)
     for port in (port for port in member.ports if port.device in member.wanted):
         wanted = member.wanted[port.device]
         own = [{"device": port.device, "arguments": arguments} for arguments in _setters(port, wanted)]
@@ -40,12 +43,14 @@ def plan(member: Member) -> None:
         if own or stale:
             before, where = f" (was {old})" if moves else "", "" if own else " in /etc/hccn.conf"
             described.append(f"chip {port.device} {wanted.interface}{before}{where}")
-        if moves and re.search(rf"^(ip_r|arp_).*\b{re.escape(old)}\b", member.conf, re.MULTILINE):
+        if moves and not new_routes and re.search(rf"^(ip_r|arp_).*\b{re.escape(old)}\b", member.conf, re.MULTILINE):
             member.plan.notes.append(
                 f"your rules in /etc/hccn.conf still name {old}, the old address of chip {port.device}"
             )
+    if new_routes:
+        described.append("the policy routes")
     if described:
-        member.plan.add(SetAddresses(f"set {', '.join(described)}", commands, lines))
+        member.plan.add(SetAddresses(f"set {', '.join(described)}", commands, lines, new_routes))
 
 
 def _setters(port: Port, wanted: Config) -> list[list[str]]:

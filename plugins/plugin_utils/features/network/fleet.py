@@ -35,6 +35,7 @@ class Member:
     # Its address on the management network.
     address: str = ""
     super_pod: bool = False
+    needs_routes: bool = False
     # The text of /etc/hccn.conf.
     conf: str = ""
     plan: Plan = field(default_factory=Plan)

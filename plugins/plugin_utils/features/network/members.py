@@ -16,7 +16,7 @@ from ...host.link import Link
 from ...host.node_plan import Progress
 from ...host.observation import Host, Observation, Unobserved
 from ...vendors.ascend.facts import AscendFacts
-from . import ports
+from . import ports, routes
 from .changes import Uncordon
 from .fleet import IN_MAINTENANCE, Member, Wishes, machine_of
 from .ports import PortFacts
@@ -45,6 +45,7 @@ def of_run(progress: Progress, seen: Host | Unobserved | None, hostvars: HostVar
     )
     member.address = settings.host_address or (node.address if node else _address_of(seen.host, hostvars))
     member.super_pod = seen.cards.labels.get("accelerator-type", "").endswith("super-pod")
+    member.needs_routes = routes.are_needed(seen.cards.chip, seen.own[AscendFacts].driver.boards)
     member.skipped = progress.plan.skipped
     member.in_run = not member.skipped
     # A sick chip can still be given its address; one that is not listed would shift the others' in a list.

@@ -31,10 +31,16 @@ def set_addresses(session: Session, host: str, transport: Transport) -> bool:
         # No job may land between our look and our change. Nothing is evicted.
         with briefly_cordoned(session, work, IN_MAINTENANCE) if work.progress.node else nullcontext():
             # Mending the file alone disturbs no job.
-            if step and step.commands and (problems := _jobs(work, session.store.get(CLUSTER).workloads)):
+            if (
+                step
+                and (step.commands or step.routes)
+                and (problems := _jobs(work, session.store.get(CLUSTER).workloads))
+            ):
                 raise Pending(*problems)
             if step:
-                work.change(partial(roce.configure, commands=step.commands, lines=step.lines), code="roce")
+                work.change(
+                    partial(roce.configure, commands=step.commands, lines=step.lines, routes=step.routes), code="roce"
+                )
         if step:
             _settle(member, work)
         return True

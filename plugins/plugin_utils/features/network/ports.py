@@ -41,6 +41,7 @@ class Port:
     error: str = ""
     super_device: str = ""
     super_pod: str = ""
+    mac: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ def _port(device: int, said: dict[str, str], conf: dict[str, str]) -> Port:
         error="" if understood else " ".join(said["ip"].split())[-200:] or "nothing",
         super_device=find("spod", r"SDID\s*:\s*(\d+)"),
         super_pod=find("spod", r"Super Pod ID\s*:\s*(\d+)"),
+        mac=find("mac", r"mac addr:\s*([0-9A-Fa-f:]{17})"),
     )
 
 
