@@ -108,7 +108,8 @@ def _kernel_rpms(name, release, files):
     version, _, rest = release.partition("-")
     label = f"{version}-{re.sub(r'[^A-Za-z0-9.]', '_', rest) or 1}"
     tags = [f"Provides: {name}-uname-r = {release}", f"Provides: {name}-{release}"]
-    if name != "kernel-headers":
+    # On openEuler, one kernel-devel takes the place of another.
+    if name == "kernel":
         tags.append("Provides: installonlypkg(kernel)")
     packages = [Package(name, label, files, tuple(tags))]
     if "-" in rest:

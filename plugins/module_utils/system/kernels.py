@@ -15,7 +15,7 @@ IMAGE = re.compile(r"vmlinu[xz]-(\S+)")
 ENTRY = re.compile(r"""(menuentry|submenu)\s+(['"])(.*?)\2(.*)\{$""")
 
 
-def observe(modules: tuple[str, ...]) -> Json:
+def observe(modules: tuple[str, ...], manager: str) -> Json:
     running = platform.release()
     upcoming = next_boot() or running
     releases = {running, upcoming}
@@ -24,12 +24,24 @@ def observe(modules: tuple[str, ...]) -> Json:
         "next": upcoming,
         "with_headers": sorted(name for name in releases if Path(f"/lib/modules/{name}/build/Makefile").exists()),
         "with_driver": sorted(name for name in releases if has_driver(name, modules)),
+        "has_libc_headers": manager != "apt" and run(["rpm", "--query", f"kernel-headers-{running}"]).code == 0,
     }
 
 
-def has_driver(release: str, modules: tuple[str, ...]) -> bool:
+def module_files(release: str, modules: tuple[str, ...]) -> list[Path]:
     folders = (Path("/lib/modules", release, name) for name in ("updates", "extra", "weak-updates"))
-    return any(any(folder.rglob(pattern)) for folder in folders for pattern in modules)
+    return [path for folder in folders for pattern in modules for path in folder.rglob(pattern)]
+
+
+def has_driver(release: str, modules: tuple[str, ...]) -> bool:
+    return any(release == platform.release() or not _is_misbuilt(path) for path in module_files(release, modules))
+
+
+def _is_misbuilt(module: Path) -> bool:
+    """Some sources build against the running kernel, whichever DKMS names. A weak update is meant to be another's."""
+    if "weak-updates" in module.parts:
+        return False
+    return run(["modinfo", "--field", "vermagic", str(module)]).text.split()[:1] == [platform.release()]
 
 
 def next_boot() -> str:

@@ -48,7 +48,7 @@ def observe(
     manager = os_packages.manager()
     return {
         **facts,
-        "kernel": kernels.observe(vendor.modules),
+        "kernel": kernels.observe(vendor.modules, manager),
         "package_manager": manager,
         "package_manager_config": _manager_config(manager),
         "commands": [name for name in commands if which(name)],

@@ -14,10 +14,9 @@ def rehearse(names: list[str], archive: Json, packages: list[Json], engine: Json
     keep = keep and not refusal
     with transport.through(route):
         rehearsal = _os_packages(names, archive) if names else {}
-        # The planner can often do without dkms.
-        trouble = set(rehearsal.get("missing", [])) - {"dkms"} or any(
-            map(rehearsal.get, ("dependencies", "error", "kernels"))
-        )
+        # The planner can often do without these.
+        missing = [name for name in rehearsal.get("missing", []) if not name.startswith(("dkms", "kernel-headers-"))]
+        trouble = missing or any(map(rehearsal.get, ("dependencies", "fault", "kernels")))
         downloads = [
             item for item in packages if keep and not trouble and ("://" in item["source"] or "arrived" in item)
         ]
@@ -32,4 +31,4 @@ def _os_packages(names: list[str], archive: Json) -> Json:
         with package_folder.unpacked(archive) as folder:
             return os_packages.rehearse(names, folder)
     except NodeError as error:
-        return {"error": str(error)}
+        return {"fault": {"found": str(error).rstrip("."), "fix": "check the bundle's OS packages, and run again"}}

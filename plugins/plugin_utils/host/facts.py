@@ -64,6 +64,8 @@ class Kernels:
     next: str
     with_headers: list[str]
     with_driver: list[str]
+    # The rpm kernel-headers is there, in the running kernel's release.
+    has_libc_headers: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ class Occupancy:
     holders: list[Holder]
     # Only where no kubelet runs.
     containers: list[str]
+    # The containers that the driver's installer refuses to work beside.
+    in_the_way: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,12 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class ManagerFault:
+    found: str
+    fix: str
+
+
+@dataclass(frozen=True)
 class Rehearsal:
     """What the package manager said to a transaction that was not carried out."""
 
@@ -55,8 +61,11 @@ class Rehearsal:
     missing: list[str] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)
     kernels: list[str] = field(default_factory=list)
-    error: str = ""
-    repository_errors: list[str] = field(default_factory=list)
+    # One kernel's headers would take the place of another's.
+    replaces_headers: bool = False
+    fault: ManagerFault | None = None
+    # It stops nothing by itself, but may be why a package is missing.
+    repository_fault: ManagerFault | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from ..host.facts import Machine, verified_chips
 from ..host.observation import Host, Observation, read_facts
 from ..host.vendor import Vendor
 from ..steps.kernel_hold import APT_KERNEL_PIN
-from ..steps.system_packages import LIBC_KERNEL_HEADER
 
 
 def card_ids(vendors: Sequence[Vendor]) -> Json:
@@ -27,7 +26,7 @@ def facts_request(settings: Settings, vendors: Sequence[Vendor]) -> Json:
     return {
         **card_ids(vendors),
         "commands": sorted({name for item in asked for name in item.commands}),
-        "paths": [APT_KERNEL_PIN, LIBC_KERNEL_HEADER, *(path for item in asked for path in item.paths)],
+        "paths": [APT_KERNEL_PIN, *(path for item in asked for path in item.paths)],
         "disks": [settings.work_dir, *(path for item in asked for path in item.disks)],
         "stage_dirs": [path for item in asked for path in item.stage_dirs],
         "accounts": [name for item in asked for name in item.accounts],

@@ -13,8 +13,6 @@ from ..host.work import NodeStep, Work
 from ..releases.catalog import Release
 from .kernel_hold import plan_hold
 
-LIBC_KERNEL_HEADER = "/usr/include/linux/version.h"
-
 # By command: the package that supplies it under `apt` and under `rpm`. Where a name is missing, it is not needed.
 type Tools = Mapping[str, Mapping[str, str]]
 
@@ -31,7 +29,8 @@ class InstallSystemPackages(NodeStep):
     def apply(self, work: Work) -> None:
         route, timeout = work.seen.settings.route, work.seen.settings.install_timeout
         call = partial(os_packages.install, names=self.names, archive=self.archive, route=route, timeout=timeout)
-        work.change(call, timeout + os_packages.SECONDS)
+        work.outdated = work.changed = True
+        work.link.run_job(call, timeout + os_packages.SECONDS, "the package manager")
 
 
 def plan_prereqs(seen: Observation, tools: Tools, builds: bool, other_kernel: str, needs_dkms: bool = True) -> Part:
@@ -39,20 +38,32 @@ def plan_prereqs(seen: Observation, tools: Tools, builds: bool, other_kernel: st
     part, facts = Part(about=InstallSystemPackages), seen.facts
     family, prefix = ("apt", "linux-headers-") if facts.package_manager == "apt" else ("rpm", "kernel-devel-")
     names = [item[family] for command, item in tools.items() if command not in facts.commands and family in item]
+    if builds and facts.kernel.next != facts.kernel.running:
+        # An install takes the old modules from every kernel.
+        other_kernel = facts.kernel.next
     kernels = [facts.kernel.running if builds else "", other_kernel]
     headers = {prefix + kernel: kernel for kernel in kernels if kernel and kernel not in facts.kernel.with_headers}
     names += headers
+    # Huawei's installer uses DKMS only with this very release of it. Some systems have no such package.
+    libc_headers = f"kernel-headers-{facts.kernel.running}"
     if builds:
         names += seen.settings.extra_os_packages
-        if family == "rpm" and LIBC_KERNEL_HEADER not in facts.paths:
-            names.append(f"kernel-headers-{facts.kernel.running}")
-    if "dkms" in names and "dkms" in seen.os_rehearsal.missing and not (needs_dkms or other_kernel):
-        part.notes.append("no repository has dkms, so the driver is built for the running kernel only")
-        names = [name for name in names if name != "dkms"]
+        if family == "rpm" and not facts.kernel.has_libc_headers:
+            names.append(libc_headers)
+    optional = [] if other_kernel else [libc_headers] if needs_dkms else [libc_headers, "dkms"]
+    if absent := [name for name in optional if name in names and name in seen.os_rehearsal.missing]:
+        unread = seen.os_rehearsal.repository_fault
+        note = f"no repository has {listing(absent)}, so the driver may be built for the running kernel only"
+        part.notes.append(f"{note}; {unread.found}" if unread else note)
+        names = [name for name in names if name not in absent]
     if names and not facts.package_manager:
         part.block("os-packages", "neither apt, dnf nor yum", listing(names, 30), "install those packages by hand")
     elif names:
         _install(seen, part, list(dict.fromkeys(names)), headers)
+    if builds and other_kernel and seen.os_rehearsal.replaces_headers:
+        found = f"the next boot starts kernel {other_kernel}, and this system holds one kernel-devel at a time"
+        fix = f"reboot into the new kernel first, or make {facts.kernel.running} the default"
+        part.block("next-kernel", found, "headers for both kernels", fix)
     if seen.settings.hold_kernel:
         plan_hold(facts, part)
     return part
@@ -70,15 +81,19 @@ def _install(seen: Observation, part: Part, names: list[str], headers: dict[str,
     if seen.settings.fleet.bundle:
         place = f"to npu_download_os_packages for {system}"
     missing = [name for name in rehearsal.missing if name in names]
-    trouble = "".join(f" ({line})" for line in rehearsal.repository_errors[:1])
-    for name in (name for name in missing if name in headers):
-        fix = f"add it {place}, or boot a kernel whose headers can be had"
-        part.block("kernel-headers", f"{lacks} {name}{trouble}", f"headers for kernel {headers[name]}", fix)
-    if others := [name for name in missing if name not in headers] + rehearsal.dependencies:
-        part.block("os-packages", f"{lacks} {listing(others, 200)}{trouble}", "those packages", f"add them {place}")
-    if rehearsal.error:
-        found = f"{manager} says: {rehearsal.error}"
-        part.block("os-packages", found, listing(names, 30), f"repair {manager}, or add them {place}")
+    fault, unread, absent = rehearsal.fault, rehearsal.repository_fault, missing + rehearsal.dependencies
+    if unread and absent:
+        found = f"{unread.found}, so {manager} cannot find {listing(absent, 200)}"
+        part.block("os-packages", found, "repositories that can be read", unread.fix)
+    else:
+        for name in (name for name in missing if name in headers):
+            fix = f"add it {place}, or boot a kernel whose headers can be had"
+            part.block("kernel-headers", f"{lacks} {name}", f"headers for kernel {headers[name]}", fix)
+        if others := [name for name in absent if name not in headers]:
+            part.block("os-packages", f"{lacks} {listing(others, 200)}", "those packages", f"add them {place}")
+    # Two kernels' headers that conflict have a blocker of their own.
+    if fault and not (unread == fault and absent) and not (rehearsal.replaces_headers and len(headers) > 1):
+        part.block("os-packages", fault.found, f"{manager} able to install {listing(names, 30)}", fault.fix)
     if rehearsal.kernels:
         fix = "install the packages yourself, or update the kernel and reboot first"
         part.block("new-kernel", f"the transaction would bring {listing(rehearsal.kernels)}", "no new kernel", fix)
