@@ -32,13 +32,13 @@ class Acme(HostVendor):
     def installers(self, packages, parts, folder):
         return {"driver": package_store.unpack(packages[0]["package"], packages[0]["sha256"], folder, ".sh")[0]}
 
-    def run_installer(self, part, installer, options, folder, timeout):
-        output = run(["sh", str(installer)], timeout)
+    def run_installer(self, part, installer, options, folder):
+        output = run(["sh", str(installer)], None)
         if output.code:
             raise NodeError(output.text)
         REBOOT_REQUEST.touch()
 
-    def remove_driver(self, timeout):
+    def remove_driver(self):
         shutil.rmtree(INSTALLED)
         Path("/etc/tmpfiles.d/acme.conf").unlink()
         REBOOT_REQUEST.touch()

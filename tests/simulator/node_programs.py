@@ -140,6 +140,7 @@ class NodePrograms:
             driver_version=lambda: self._machine.installed,
             installers=lambda packages, parts, folder: dict.fromkeys(parts, arguments["version"]),
             run_installer=self._run_installer,
+            must_reboot_to_flash=lambda: False,
         )
         install = _with_globals(
             drivers.install,
@@ -153,7 +154,7 @@ class NodePrograms:
         )
         return install(**arguments)
 
-    def _run_installer(self, part, version, options, folder, timeout):
+    def _run_installer(self, part, version, options, folder, timeout=None):
         machine = self._machine
         if part == "firmware":
             self._flash(version, timeout)

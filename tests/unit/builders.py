@@ -161,6 +161,7 @@ def raw_facts(name, settings, *changes, cards=2, device="d802"):
         "packages": {"cached": {}, "staged": {"/tmp/driver_pkg": folder, "/opt/openFuyao/mindio": folder}},
         "mindio": {},
         "roce": {},
+        "install_folders": {path: {"uid": 0, "gid": 0, "mode": 0o755} for path in ("/usr", "/usr/local", "/opt")},
         "proof": {},
         "owned": {},
     }

@@ -73,7 +73,7 @@ def test_the_node_flashes_once_however_often_a_killed_run_asks(tmp_path, monkeyp
     records.save_state("driver", {"flashed": "25.5.0"})
 
     def flash(*cards):
-        drivers.install("ascend", "25.5.0", ["firmware"], [], {}, False, {}, str(tmp_path / "work"), 1, {}, cards)
+        drivers.install("ascend", "25.5.0", ["firmware"], [], {}, False, {}, str(tmp_path / "work"), {}, cards)
 
     flash(NEW_CARD)
     flash(NEW_CARD)

@@ -8,13 +8,12 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils.ascend import installer
-from plugins.module_utils.ascend.vendor import Ascend
 from plugins.module_utils.base import programs, records
 from plugins.module_utils.base.errors import NodeError
 from plugins.module_utils.base.programs import Output
 from plugins.module_utils.engines.engine import exact_text
 from plugins.module_utils.engines.images import full_reference
-from plugins.module_utils.system import drivers, kernels, npu_facts, package_store
+from plugins.module_utils.system import kernels, package_store
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
 GRUB = """
@@ -76,7 +75,7 @@ def test_the_real_installers_transcripts(shared):
         output = Output(int("failure" in path.name), path.read_text())
         assert installer.succeeded(output) is ("success" in path.name)
         assert bool(installer.WANTS_REBOOT.search(output.text)) is path.name.endswith("success-reboot.txt")
-        assert "success" in path.name or "exited with" not in installer.explain(output, 1)
+        assert "success" in path.name or "exited with" not in installer.explain(output)
 
 
 def test_a_time_limit_ends_a_programs_children_too(tmp_path):
@@ -179,20 +178,3 @@ def test_an_engine_file_that_is_not_utf8_is_named(tmp_path):
     path.write_bytes("# 镜像\n".encode("gbk"))
     with pytest.raises(NodeError, match=r"config\.toml is not UTF-8, from byte 2"):
         exact_text(path)
-
-
-def test_a_flash_outlasts_the_time_limit_that_ends_a_build(store, monkeypatch):
-    script = store / "installer.run"
-    script.write_text("sleep 0.4; echo package installed successfully")
-    monkeypatch.setattr(Ascend, "installers", lambda _, __, parts, ___: dict.fromkeys(parts, script))
-    monkeypatch.setattr(installer, "_flags", lambda *_: [])
-    monkeypatch.setattr(installer, "DKMS_TREE", store / "dkms")
-    monkeypatch.setattr(npu_facts, "observe", dict)
-
-    def install(part):
-        drivers.install("ascend", "25.5.0", [part], [], {}, False, {}, str(store / "work"), timeout=0.1, observe={})
-
-    install("firmware")
-    assert records.load_state("driver")["flashed"] == "25.5.0"
-    with pytest.raises(NodeError, match="stopped after"):
-        install("driver")

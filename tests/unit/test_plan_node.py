@@ -173,7 +173,7 @@ def test_a_first_install_that_failed_can_be_tried_with_another_release():
 def test_an_earlier_installs_path_wins():
     earlier = {"driver": {"root": "/opt/Ascend", "install_info": {"Driver_Install_Path_Param": "/opt/Ascend"}}}
     disk = {"disks": {"/opt/Ascend": {"device": 1, "free_mb": 9000, "noexec": False, "untrusted": ""}}}
-    seen = host("a", earlier, disk, npu_operator_delivery="none")
+    seen = host("a", earlier, disk, npu_operator_delivery="none", npu_runtime_enabled=False)
     assert "driver" in plan([seen]).nodes["a"].arguments()
     assert seen.vendor.install_options(seen)["install_path"] == "/opt/Ascend"
 

@@ -40,7 +40,7 @@ def test_firmware_goes_first_and_the_running_release_is_staged_for_a_rollback():
     ]
     assert (way_back(result).version, way_back(result).parts) == (
         "25.3.rc1",
-        ["driver", "firmware"],
+        ["firmware", "driver"],
     )
 
 
@@ -80,7 +80,7 @@ def test_after_a_stop_behind_the_flash_the_old_release_goes_back_without_consent
     result = alone(stopped_after_the_flash(), npu_driver_version="25.3.rc1")
     assert not result.problems
     step = result.find(InstallDriver)
-    assert (step.version, step.parts, step.replaces) == ("25.3.rc1", ["driver", "firmware"], None)
+    assert (step.version, step.parts, step.replaces) == ("25.3.rc1", ["firmware", "driver"], None)
     assert not result.rollback
 
 
@@ -93,7 +93,7 @@ def test_or_the_upgrade_goes_on_even_to_a_third_release_and_keeps_its_way_back(v
     assert not result.problems
     step = result.find(InstallDriver)
     assert (step.version, step.parts, step.replaces) == (version, parts, recorded)
-    assert (way_back(result).version, way_back(result).parts) == ("25.3.rc1", ["driver", "firmware"])
+    assert (way_back(result).version, way_back(result).parts) == ("25.3.rc1", ["firmware", "driver"])
 
 
 def test_a_runtime_upgrade_stages_the_installed_one_for_a_rollback():

@@ -18,13 +18,18 @@ AUTH = f"""
 NEXT_KERNEL = "99.0.0-lab"
 
 
+def boot_next(node, kernel):
+    node.sh(f'touch /boot/vmlinuz-{kernel}; sed -i "s/vmlinuz-[^ ]*/vmlinuz-{kernel}/" /boot/grub*/grub.cfg')
+
+
 @pytest.fixture(scope="module")
 def converged(lab, play):
     """Each host is awkward in its own way."""
     a910, duo, vm, dock = map(lab.node, ("a910", "duo", "vm910", "dock"))
     a910.sh("mount -t tmpfs -o noexec,mode=1777 tmpfs /tmp; echo 'Defaults umask=0077' > /etc/sudoers.d/umask")
     a910.sh(f"cat >> /etc/containerd/config.toml <<'END'\n{AUTH}END\ncp /etc/containerd/config.toml /root/before.toml")
-    duo.sh(f'touch /boot/vmlinuz-{NEXT_KERNEL}; sed -i "s/$(uname -r)/{NEXT_KERNEL}/" /boot/grub2/grub.cfg')
+    boot_next(dock, NEXT_KERNEL)
+    duo.set_faults(chips_stay_down=True)
     duo.sh("python3 -m venv /opt/training")
     dock.sh("cp /etc/docker/daemon.json /root/before.json")
     bare_files = [
@@ -33,7 +38,6 @@ def converged(lab, play):
     play.host_vars = {
         "a910": {"npu_packages_source": "controller", "npu_packages_dir": str(lab.packages_dir)},
         "duo": {
-            "npu_driver_install_path": "/opt/huawei",
             "npu_hold_kernel": True,
             "npu_mindio_tft_enabled": True,
             "npu_mindio_python": "/opt/training/bin/python",
@@ -59,11 +63,17 @@ def test_every_host_ran_a_container(converged):
     assert converged.summary["driver_owner"] == "host"
 
 
-@pytest.mark.parametrize("name", ["a910", "duo", "dock"])
+@pytest.mark.parametrize("name", ["a910", "dock"])
 def test_the_driver_came_first_then_firmware_then_one_reboot(lab, converged, name):
     programs = [call["program"] for call in lab.node(name).calls() if call["program"] != "dkms"]
     assert programs == ["boot", "driver", "firmware", "runtime", "boot"]
     assert converged.summary["nodes"][name]["firmware"] == "7.8.0.5.216"
+
+
+def test_chips_that_stayed_down_were_started_by_a_reboot_before_the_flash(lab, converged):
+    programs = [call["program"] for call in lab.node("duo").calls() if call["program"] != "dkms"]
+    assert programs == ["boot", "driver", "boot", "firmware", "runtime", "boot"]
+    assert converged.summary["nodes"]["duo"]["firmware"] == "7.8.0.5.216"
 
 
 def test_a_virtual_machine_got_no_firmware_and_no_reboot(lab, converged):
@@ -78,10 +88,9 @@ def test_a_restrictive_umask_left_the_driver_readable(lab, converged):
     assert lab.node("a910").testinfra().file("/usr/local/Ascend/driver/lib64").mode & 0o005 == 0o005
 
 
-def test_a_custom_path_the_next_kernel_a_kernel_hold_and_mindio(lab, converged):
+def test_the_next_kernel_a_kernel_hold_and_mindio(lab, converged):
     duo = lab.node("duo")
-    assert "Version: 25.5.0" in evidence.npu_smi(duo, root="/opt/huawei")
-    assert duo.sh(f"find /lib/modules/{NEXT_KERNEL}/updates -name 'drv_pcie_host.ko*'")
+    assert lab.node("dock").sh(f"find /lib/modules/{NEXT_KERNEL}/updates -name 'drv_pcie_host.ko*'")
     assert "exclude=kernel kernel-core" in duo.sh("cat /etc/dnf/dnf.conf")
     assert duo.sh("/opt/training/bin/python -c 'import mindio_ttp; print(mindio_ttp.__file__)'").startswith(
         "/opt/training"
@@ -150,10 +159,46 @@ def test_the_controller_is_never_rebooted(lab, play, converged, tmp_path):
     assert evidence.reboots(node) == 1
 
 
+def test_an_idle_container_with_the_devices_stops_an_upgrade_before_the_flash(lab, play, converged):
+    node = lab.node("dock")
+    node.sh(f"docker run -d --name idle --network none --device /dev/davinci_manager {evidence.IMAGE} sleep 600")
+    play.host_vars = {}
+    variables = {"npu_driver_version": "25.3.rc1", "npu_stop_containers": True, "npu_drain_timeout": 1, **NONE}
+    result = play("upgrade.yml", "--limit", "dock", ok=False, **variables)
+    assert "containers idle have" in result.problem("card-in-use", "dock")
+    assert evidence.flashes(node) == 1
+    node.sh("docker rm --force idle")
+
+
+def test_an_uninstaller_that_cannot_unload_the_modules_gets_its_reboot(lab, play, converged):
+    node = lab.node("vm910")
+    node.set_faults(modules_stuck=True)
+    assert play("uninstall.yml", "--limit", "vm910", npu_uninstall_confirm=True, **NONE).statuses == {
+        "vm910": "removed"
+    }
+    assert evidence.reboots(node) == 1
+
+
 @pytest.fixture(scope="module")
 def fresh(lab, play, converged):
     play.host_vars = {}
     return [lab.add_node(name) for name in ("a910-2", "a910-3", "duo-2")]
+
+
+def test_what_could_not_finish_is_blocked_with_its_real_cause(lab, play, fresh):
+    interrupted, cut_off, updated = fresh
+    interrupted.sh("touch /var/lib/dpkg/updates/0001; install -d -m 750 /usr/local/Ascend")
+    cut_off.sh("echo 'Acquire::http::Proxy \"http://127.0.0.1:9\"; Acquire::Retries 0;' > /etc/apt/apt.conf.d/proxy")
+    boot_next(updated, NEXT_KERNEL)
+    with evidence.nothing_changes(lab, fresh, cluster=False):
+        result = play("site.yml", "--limit", "a910-2,a910-3,duo-2", ok=False, **NONE)
+    assert "dpkg --configure -a" in result.problem("os-packages", interrupted.name)
+    assert "chmod 755 /usr/local/Ascend" in result.problem("driver-path", interrupted.name)
+    assert "Could not connect to 127.0.0.1:9" in result.problem("os-packages", cut_off.name)
+    assert "one kernel-devel at a time" in result.problem("next-kernel", updated.name)
+    interrupted.sh("rm -r /var/lib/dpkg/updates/0001 /usr/local/Ascend")
+    cut_off.sh("rm /etc/apt/apt.conf.d/proxy")
+    boot_next(updated, platform.release())
 
 
 def test_a_failed_canary_shows_the_logs_and_stops_its_chip_alone(lab, play, fresh):
@@ -166,7 +211,7 @@ def test_a_failed_canary_shows_the_logs_and_stops_its_chip_alone(lab, play, fres
         "a910-2,a910-3,duo-2",
         ok=False,
         npu_driver_version="25.3.RC1",
-        npu_install_timeout=6,
+        npu_install_timeout=2,
         **NONE,
     )
     canary, spared = sorted(fresh[:2], key=lambda node: not node.calls("driver"))
@@ -174,7 +219,8 @@ def test_a_failed_canary_shows_the_logs_and_stops_its_chip_alone(lab, play, fres
     assert all(text in message for text in ("the module did not build", "ascend_install.log:", "make.log:"))
     assert canary.name in result.problem("canary", spared.name)
     assert not spared.calls("driver")
-    assert "stopped after 6 s" in result.problem("task", "duo-2")
+    assert "it goes on" in result.problem("still-running", "duo-2")
+    fresh[2].set_faults()
 
 
 def test_a_retry_starts_clean_and_survives_the_death_of_the_run(lab, play, fresh):
@@ -192,7 +238,6 @@ def test_a_retry_starts_clean_and_survives_the_death_of_the_run(lab, play, fresh
 
 def test_an_engine_that_does_not_return_gets_its_old_file_back(lab, play, fresh):
     node = fresh[2]
-    node.set_faults()
     before = node.sh("cat /etc/containerd/config.toml")
     node.sh(
         "mkdir -p /etc/systemd/system/containerd.service.d; "
@@ -203,6 +248,7 @@ def test_an_engine_that_does_not_return_gets_its_old_file_back(lab, play, fresh)
     assert "is restored, and it runs again" in result.problem("engine", "duo-2")
     assert node.sh("cat /etc/containerd/config.toml") == before
     assert node.testinfra().service("containerd").is_running
+    assert len(node.calls("driver")) == 1
 
 
 def test_a_licence_prompt_needs_the_users_acceptance(play, fresh):
@@ -216,7 +262,16 @@ def test_a_later_batch_of_a_serial_play_needs_no_second_canary(lab, play, fresh)
     batch = [lab.add_node(name) for name in ("a910-4", "a910-5")]
     for node in (canary, *batch):
         node.set_faults(firmware_live=True, install_seconds=2 * (node in batch))
-    result = play.role("npu_driver", "--limit", f"{canary.name},a910-4,a910-5", keywords={"serial": [1, 2]}, **NONE)
+    play.host_vars = {canary.name: {"npu_driver_install_path": "/opt/huawei"}}
+    result = play.role(
+        "npu_driver",
+        "--limit",
+        f"{canary.name},a910-4,a910-5",
+        keywords={"serial": [1, 2]},
+        npu_runtime_enabled=False,
+        **NONE,
+    )
+    assert "Version: 25.5.0" in evidence.npu_smi(canary, root="/opt/huawei")
     assert max(node.calls("driver")[0]["time"] for node in batch) < min(
         node.calls("firmware")[0]["time"] for node in batch
     )

@@ -56,7 +56,7 @@ def test_check_mode_prints_the_rollout(lab, play, fleet):
     assert "order: canaries a910, duo, then a910-4, " in output
     assert output.count(f". replace {OLD} with firmware then driver {NEW}") == output.count(". reboot if") == len(fleet)
     assert len(set(re.findall(r"default/web-[\w-]+", output))) == REPLICAS
-    assert f"if it fails: put back driver then firmware {OLD}" in output
+    assert f"if it fails: put back firmware then driver {OLD}" in output
 
 
 def test_what_would_stop_or_lose_work_is_named_before_any_cordon(lab, play, fleet):

@@ -63,6 +63,15 @@ def _library_folders(root: Path) -> list[Path]:
     return [folder, *folder.parents]
 
 
+def install_folders(wanted: str) -> Json:
+    """By path: those that exist of the two places where an install could go, and of their parents."""
+    folders = {folder for path in (Path(wanted), driver_root()) for folder in (path, *path.parents)}
+    found = {str(folder): folder.stat() for folder in folders if folder.is_dir()}
+    return {
+        path: {"uid": info.st_uid, "gid": info.st_gid, "mode": info.st_mode & 0o777} for path, info in found.items()
+    }
+
+
 def run_tool(name: str, arguments: list[str], seconds: int = SMI_SECONDS) -> Output:
     root = driver_root()
     # A bad bind mount can leave a folder in place of the program.
@@ -72,12 +81,16 @@ def run_tool(name: str, arguments: list[str], seconds: int = SMI_SECONDS) -> Out
     return run([program, *arguments], seconds, {"LD_LIBRARY_PATH": libraries})
 
 
+def card_ids() -> list[str]:
+    return re.findall(r"NPU ID\s*:\s*(\d+)", run_tool("npu-smi", ["info", "-l"]).text)
+
+
 def _ask_npu_smi() -> Json:
     def smi(*arguments: str) -> Output:
         return run_tool("npu-smi", ["info", *arguments])
 
     info = smi()
-    cards = re.findall(r"NPU ID\s*:\s*(\d+)", smi("-l").text) if info.code == 0 else []
+    cards = card_ids() if info.code == 0 else []
     with ThreadPoolExecutor(4) as pool:
         boards = list(pool.map(lambda card: smi("-t", "board", "-i", card).text, cards))
     return {"smi": info.text, "boards": boards}

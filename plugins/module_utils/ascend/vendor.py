@@ -25,19 +25,22 @@ class Ascend(HostVendor):
     driver_version = staticmethod(state.driver_version)
     installers = staticmethod(installer.installers)
     run_installer = staticmethod(installer.run_installer)
+    must_reboot_to_flash = staticmethod(installer.must_reboot_to_flash)
+    containers_in_the_way = staticmethod(installer.containers_in_the_way)
     remove_driver = staticmethod(installer.remove_driver)
 
     def observe_software(self, pci: list[dict[str, str]], loaded: bool, options: Json) -> Json:
         python, has_ports = options.get("mindio_python"), any(item["device"] in roce.PCI_DEVICES for item in pci)
         ports: Json = {}
         if loaded and has_ports and options.get("roce"):
-            ports = roce.observe()
+            ports = roce.observe(macs=any(item["device"] in roce.ROUTED_DEVICES for item in pci))
         elif loaded and has_ports and options.get("roce_declared"):
             ports = roce.observe_addresses()
         return {
             "runtime_version": state.runtime_version(),
             "mindio": mindio.observe(python) if python else {},
             "roce": ports,
+            "install_folders": state.install_folders(options.get("install_path") or str(state.DEFAULT_ROOT)),
         }
 
     def remove_software(self, owned: Json) -> None:

@@ -6,8 +6,8 @@ import platform
 from pathlib import Path
 
 from ..base.errors import Json, NodeError
-from ..base.files import back_up, read, remove
-from ..base.programs import TIMED_OUT, run, tail
+from ..base.files import back_up, read, remove, write_text
+from ..base.programs import tail
 from ..base.records import REBOOT_REQUEST, load_state, save_state
 from ..system import kernels, os_packages, package_store
 from . import state
@@ -22,11 +22,12 @@ def installers(packages: list[Json], parts: list[str], folder: Path) -> dict[str
     return {"driver": package_store.unpack(name, packages[0]["sha256"], folder, Path(name).suffix)[0]}
 
 
-def run_installer(part: str, installer: Path, options: Json, folder: Path, timeout: int | None) -> None:
+def run_installer(part: str, installer: Path, options: Json, folder: Path) -> None:
     # Kept on disk, as after an interrupted install the file no longer shows what it was.
     before = load_state("mlu_install") or {
         "existed": APT_SETTINGS.exists(),
         "sandboxed": NO_SANDBOX not in read(APT_SETTINGS),
+        "options": [line for line in read(MODULE_OPTIONS).splitlines() if line.strip()[:1] not in ("", "#")],
     }
     save_state("mlu_install", before)
     if MODULE_OPTIONS.exists():
@@ -34,17 +35,29 @@ def run_installer(part: str, installer: Path, options: Json, folder: Path, timeo
     tool = (
         ["dpkg", "--install"] if installer.suffix == ".deb" else ["rpm", "--upgrade", "--oldpackage", "--replacepkgs"]
     )
-    output = run([*tool, str(installer)], timeout, {"DEBIAN_FRONTEND": "noninteractive", "TMPDIR": str(folder)})
-    _tighten(before)
+    environment = {"DEBIAN_FRONTEND": "noninteractive", "TMPDIR": str(folder)}
+    try:
+        output = os_packages.run_on_database([*tool, str(installer)], f"install {installer.name}", environment)
+    finally:
+        _restore_options(before.get("options", []))
+        _tighten(before)
     # rpm only warns when a package's script fails.
     if output.code or not kernels.has_driver(platform.release(), state.MODULES):
-        cause = f"was stopped after {timeout} s" if output.code == TIMED_OUT else "left no module for this kernel"
         logs = [output.text, *(read(path) for path in Path("/var/lib/dkms").glob("*mlu*/*/build/make.log"))]
         ends = "\n".join(tail(text) for text in logs)
         raise NodeError(
-            f"{installer.name} {cause}; use a release made for this system. End of its output and DKMS's log:\n{ends}"
+            f"{installer.name} left no module for this kernel; use a release made for this system. "
+            f"End of its output and DKMS's log:\n{ends}"
         )
     REBOOT_REQUEST.touch()
+
+
+def _restore_options(lines: list[str]) -> None:
+    """The package overwrites the file. Of two values for an option, the kernel takes the later."""
+    present = read(MODULE_OPTIONS).splitlines()
+    lost = [line for line in lines if line not in present]
+    if lost:
+        write_text(MODULE_OPTIONS, "\n".join([*present, *lost, ""]))
 
 
 def _tighten(before: Json) -> None:
@@ -57,11 +70,12 @@ def _tighten(before: Json) -> None:
     save_state("mlu_install", {})
 
 
-def remove_driver(timeout: int) -> bool:
+def remove_driver() -> bool:
     name, __ = state.package()
     if not name:
         return False
-    output = run(["dpkg", "--purge", name] if os_packages.manager() == "apt" else ["rpm", "--erase", name], timeout)
+    tool = ["dpkg", "--purge"] if os_packages.manager() == "apt" else ["rpm", "--erase"]
+    output = os_packages.run_on_database([*tool, name], f"remove {name}")
     if output.code:
         raise NodeError(f"{name} could not be removed:\n{tail(output.text)}")
     if state.CARDS.parent.is_dir():

@@ -18,6 +18,10 @@ class Cambricon(HostVendor):
     run_installer = staticmethod(installer.run_installer)
     remove_driver = staticmethod(installer.remove_driver)
 
+    def build_environment(self, kernel: str) -> dict[str, str]:
+        # Its Makefile takes `uname -r` unless this is set, and its dkms.conf does not set it.
+        return {"KERNEL_UNAME": kernel}
+
     def remove_software(self, owned: Json) -> None:
         modes.remove_unit()
 

@@ -9,13 +9,13 @@ from ..base.errors import Json, NodeError
 from ..base.files import scratch_folder
 from ..base.programs import run, tail
 from ..base.records import exclusive, load_state, save_state
-from . import npu_facts, vendors
+from . import kernels, npu_facts, vendors
 
 
 @exclusive()
-def uninstall(vendor: str, timeout: int, observe: Json) -> Json:
+def uninstall(vendor: str, observe: Json) -> Json:
     """Returns the node's facts afterwards, which saves a call."""
-    vendors.load(vendor).remove_driver(timeout)
+    vendors.load(vendor).remove_driver()
     save_state("install", {})
     return npu_facts.observe(**observe)
 
@@ -29,14 +29,13 @@ def install(
     repair: bool,
     options: Json,
     work_dir: str,
-    timeout: int,
     observe: Json,
     catch_up: Sequence[str] = (),
 ) -> Json:
     """Bring each part to the version, in order, and return the node's facts afterwards.
 
     What is on record as done is skipped, so nothing is flashed twice. `catch_up` names cards that the last flash did
-    not reach.
+    not reach. It stops before a flash that takes a reboot first, and the facts then show the install as unfinished.
     """
     with exclusive(), scratch_folder(work_dir) as folder:
         cards, started = vendors.load(vendor), time.monotonic()
@@ -59,14 +58,16 @@ def install(
             # A flash that is cut short leaves the card with no known firmware.
             save_state("driver", {**history, "flashed": ""} if part == "firmware" else history)
             save_state("install", {**journal, "version": version, "remaining": remaining[index:]})
-            # A flash that is killed can ruin the card, so it has no time limit here. The controller only stops waiting.
-            cards.run_installer(part, installers[part], options, folder, None if part == "firmware" else timeout)
+            if part == "firmware" and cards.must_reboot_to_flash():
+                break
+            cards.run_installer(part, installers[part], options, folder)
             if part == "firmware":
                 history["flashed"] = version
             if remaining[: index + 1] == parts and not (repair or catch_up):
                 history["seconds"] = round(time.monotonic() - started)
             save_state("driver", history)
-        save_state("install", {})
+        else:
+            save_state("install", {})
     return npu_facts.observe(**observe)
 
 
@@ -77,9 +78,13 @@ def confirm_firmware() -> None:
 
 
 @exclusive()
-def build_for_kernel(module: str, kernel: str, timeout: int) -> None:
-    output = run(["dkms", "install", module, "-k", kernel], timeout)
-    if output.code:
+def build_for_kernel(vendor: str, module: str, kernel: str) -> None:
+    cards = vendors.load(vendor)
+    if kernels.module_files(kernel, cards.modules) and not kernels.has_driver(kernel, cards.modules):
+        # DKMS would keep what it has built against the wrong kernel.
+        run(["dkms", "remove", module, "-k", kernel], None)
+    output = run(["dkms", "install", module, "-k", kernel], None, cards.build_environment(kernel))
+    if output.code or not kernels.has_driver(kernel, cards.modules):
         raise NodeError(f"DKMS could not build {module} for kernel {kernel}:\n{tail(output.text)}")
 
 

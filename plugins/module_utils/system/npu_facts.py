@@ -91,6 +91,7 @@ def occupancy(vendor: str, containers: bool) -> Json:
     return {
         "holders": machine.card_holders(processes, cards.device_prefix, cards.tool),
         "containers": _containers(running.find(processes)) if containers else [],
+        "in_the_way": cards.containers_in_the_way(),
     }
 
 

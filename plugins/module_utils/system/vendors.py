@@ -29,10 +29,23 @@ class HostVendor:
     def installers(self, packages: list[Json], parts: list[str], folder: Path) -> dict[str, Path]:
         raise NotImplementedError
 
-    def run_installer(self, part: str, installer: Path, options: Json, folder: Path, timeout: int | None) -> None:
+    def run_installer(self, part: str, installer: Path, options: Json, folder: Path) -> None:
+        """With no time limit: one that is killed leaves half a driver, or a ruined card."""
         raise NotImplementedError
 
-    def remove_driver(self, timeout: int) -> bool:
+    def must_reboot_to_flash(self) -> bool:
+        """The chips are down, and a reboot that has been asked for may start them."""
+        return False
+
+    def containers_in_the_way(self) -> list[str]:
+        """Those that its installer refuses to work beside, although they have no card open."""
+        return []
+
+    def build_environment(self, kernel: str) -> dict[str, str]:
+        """What its sources need to be told, to be built for a kernel that does not run."""
+        return {}
+
+    def remove_driver(self) -> bool:
         raise NotImplementedError
 
     def remove_software(self, owned: Json) -> None:

@@ -77,6 +77,9 @@ class Drain:
         problems = work_at_risk(
             occupants, occupancy.containers if reboots and not work.seen.settings.stop_containers else []
         )
+        if idle_cards and occupancy.in_the_way and not work.seen.facts.virtual:
+            found = f"the containers {listing(occupancy.in_the_way)} have the cards' devices"
+            problems.append(Problem("card-in-use", found, "none, or the installer refuses", "stop them, and run again"))
         for budget in self.budgets_over(occupants.guarded) if reboots else []:
             problems += replicas.why_no_reboot(work.kube, self._own.name, budget)
         if reboots and claim and claim.control_plane:

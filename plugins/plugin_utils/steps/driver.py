@@ -1,12 +1,13 @@
 """The driver and firmware that we install on a host: which release, and the way back."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from ...module_utils.system import drivers
 from ..core import versions
-from ..core.errors import InputError
-from ..core.findings import listing
+from ..core.errors import Failure, InputError
+from ..core.findings import Problem, listing
 from ..core.steps import Phase, Plan, Tag, Traits, Undo
 from ..host import health, proof
 from ..host.driver_status import DriverState
@@ -16,6 +17,7 @@ from ..host.node_plan import Need, Part, Target
 from ..host.observation import Observation
 from ..host.work import NodeStep, Work
 from ..releases.catalog import Release
+from .reboot import Reboot
 
 INSTALL_PATH_MB = 300
 # For unpacking the packages, on top of each part's own time.
@@ -50,27 +52,70 @@ class InstallDriver(NodeStep):
         return "firmware" in self.parts
 
     def apply(self, work: Work) -> None:
+        self._run(work, _order_of_rollback(work, self.parts) if work.progress.undone_for else self.parts)
+        if unfinished := work.seen.facts.driver.unfinished:
+            self._start_the_chips(work)
+            self._run(work, list(unfinished.remaining))
+
+    def _start_the_chips(self, work: Work) -> None:
+        """The node has stopped before the flash, which would miss the chips that are down."""
+
+        def look() -> list[Problem]:
+            seen = work.observe()
+            found = f"{seen.vendor.tool} lists {len(seen.driver.chips)} chips after a reboot"
+            fix = "read `dmesg`; power-cycle the server, and run again"
+            problem = Problem("chip-count", found, f"all {seen.cards.chip_count}, to flash them", fix, evidence=True)
+            return [] if _can_flash(seen) else [problem]
+
+        reboot = Reboot("reboot, to start the chips for the flash")
+        self._confirm(work, reboot)
+        work.waiter.say(reboot.summary)
+        reboot.apply(work)
+        work.waiter.until("the chips to start", look, work.seen.settings.verify_timeout)
+        self._confirm(work, self)
+
+    @staticmethod
+    def _confirm(work: Work, step: NodeStep) -> None:
+        if work.slot:
+            work.slot.confirm(step)
+
+    def _run(self, work: Work, parts: list[str]) -> None:
         seen, timeout = work.seen, work.seen.settings.install_timeout
         call = partial(
             drivers.install,
             vendor=seen.vendor.name,
             version=self.version,
-            parts=self.parts,
+            parts=parts,
             packages=self.packages,
             replaces=asdict(self.replaces) if self.replaces else {},
             repair=self.repair,
             options=seen.vendor.install_options(seen),
             work_dir=seen.settings.work_dir,
-            timeout=timeout,
             observe=work.facts_request,
             catch_up=self.catch_up,
         )
         work.outdated = work.changed = True
         with blaming_the_release():
             raw = work.link.run_job(
-                call, timeout * len(self.parts) + UNPACK_SECONDS, "the installer", seen.facts.identity.boot_id
+                call, timeout * len(parts) + UNPACK_SECONDS, "the installer", seen.facts.identity.boot_id
             )
         work.observe(raw)
+
+
+def _can_flash(seen: Observation) -> bool:
+    return bool(seen.driver.installed) and len(seen.driver.chips) >= seen.cards.chip_count
+
+
+def _in_order(seen: Observation, parts: list[str]) -> list[str]:
+    """The vendors' order is firmware first, up or down, which takes a driver that reaches every chip."""
+    return sorted(parts, key=lambda name: (name == "firmware") != _can_flash(seen))
+
+
+def _order_of_rollback(work: Work, parts: list[str]) -> list[str]:
+    """The plan could not know what the failed release would leave."""
+    with suppress(Failure):
+        return _in_order(work.current(), parts)
+    return sorted(parts, key=lambda name: name == "firmware")
 
 
 def select(seen: Observation, plan: Plan, version: str, kind: str = "driver") -> Release | None:
@@ -108,14 +153,13 @@ def plan_driver(target: Target, version: str) -> Part:
     # The cards may hold the firmware of a release whose driver never came.
     flashed = seen.facts.driver.history.flashed if seen.facts.driver.history else None
     if unfinished and versions.same(unfinished.version, version):
-        _install(seen, part, "finish installing", version, list(unfinished.remaining))
+        _finish(seen, part, version, list(unfinished.remaining))
     elif going_back and (unfinished or flashed != version or not versions.same(status.installed, version)):
-        _install(seen, part, "put back", version, ["driver", "firmware"])
+        _install(seen, part, "put back", version, _in_order(seen, ["driver", "firmware"]))
     elif status.absent:
         _install(seen, part, "install", version, ["driver", "firmware"], replaces)
     elif unfinished or not versions.same(status.installed or status.running, version):
-        # The vendors' order is firmware first, which takes a driver that works.
-        parts = ["firmware", "driver"] if status.chips else ["driver", "firmware"]
+        parts = _in_order(seen, ["driver", "firmware"])
         _install(seen, part, f"replace {status.installed} with", version, parts, replaces)
     elif status.state is DriverState.NOT_LOADED:
         _install(seen, part, f"repair, for kernel {seen.facts.kernel.running}, the", version, ["driver"], repair=True)
@@ -127,6 +171,14 @@ def plan_driver(target: Target, version: str) -> Part:
         _plan_way_back(seen, part, replaces)
     check_driver(target, part, version)
     return part
+
+
+def _finish(seen: Observation, part: Part, version: str, remaining: list[str]) -> None:
+    # Nothing is flashed through a driver that is half installed.
+    parts = remaining if remaining[:1] == ["driver"] else _in_order(seen, remaining)
+    chips_down = parts == ["firmware"] and seen.facts.driver.reboot_requested and not _can_flash(seen)
+    first = "reboot to start the chips, and " if chips_down else ""
+    _install(seen, part, f"{first}finish installing", version, parts)
 
 
 def plan_catch_up(target: Target, part: Part, version: str) -> None:
@@ -167,7 +219,7 @@ def _plan_way_back(seen: Observation, part: Part, previous: Replaced) -> None:
         part.irreversible.append(f"no package is known for the running driver {version}; add it to the inventory")
         return
     back = Part(about=InstallDriver)
-    restores = _install(seen, back, "put back", version, ["driver", "firmware"]).flashes
+    restores = _install(seen, back, "put back", version, ["firmware", "driver"]).flashes
     part.needs += back.needs
     part.undo += back.steps
     forward = part.find(InstallDriver)

@@ -50,12 +50,12 @@ class Reboot(NodeStep):
             fix = "reboot it yourself, and run again to verify and uncordon it"
             raise Pending(Problem("controller", "this machine runs Ansible and must reboot", "a reboot by you", fix))
         if kernel and work.slot:
-            timeout = seen.settings.install_timeout
+            build = partial(
+                drivers.build_for_kernel, vendor=seen.vendor.name, module=seen.facts.driver.dkms, kernel=kernel
+            )
+            work.outdated = work.changed = True
             with blaming_the_release():
-                work.change(
-                    partial(drivers.build_for_kernel, module=seen.facts.driver.dkms, kernel=kernel, timeout=timeout),
-                    timeout,
-                )
+                work.link.run_job(build, seen.settings.install_timeout, "DKMS", seen.facts.identity.boot_id)
             work.slot.confirm(self)
         work.progress.rebooted = work.outdated = work.changed = True
         self.restart(work)

@@ -35,7 +35,7 @@ class RemoveDriver(NodeStep):
 
     def apply(self, work: Work) -> None:
         timeout = work.seen.settings.install_timeout
-        call = partial(drivers.uninstall, vendor=work.seen.vendor.name, timeout=timeout, observe=work.facts_request)
+        call = partial(drivers.uninstall, vendor=work.seen.vendor.name, observe=work.facts_request)
         work.changed = True
         work.observe(
             work.link.run_job(

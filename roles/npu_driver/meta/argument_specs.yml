@@ -6,7 +6,7 @@ argument_specs:
       npu_driver_install_path:
         type: str
         default: /usr/local/Ascend
-        description: Where a first install goes. An earlier install's path wins.
+        description: Where a first install goes. An earlier install's path wins. The runtime and the device plugin need the default.
       npu_driver_install_args:
         type: list
         elements: str
@@ -19,4 +19,4 @@ argument_specs:
       npu_install_timeout:
         type: int
         default: 1800
-        description: Seconds for the installers, or for the operator's driver pod.
+        description: Seconds to wait for each installer, or for the operator's driver pod. No installer is ended after it.

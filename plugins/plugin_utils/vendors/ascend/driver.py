@@ -1,10 +1,11 @@
 """What is particular to Huawei's driver: who installs it, with which options, and where it may run."""
 
+from ....module_utils.ascend.state import IMAGE_DRIVER_ROOT
 from ...core.names import Json
 from ...host.node_plan import Part, Target
 from ...host.observation import Observation
 from ...steps import driver
-from . import operator_driver, releases, systems
+from . import install_path, operator_driver, releases, systems
 from .choices import Choices
 from .cluster.driver_image import image_tag
 from .facts import AscendFacts
@@ -34,6 +35,8 @@ def plan(target: Target) -> Part:
     choices, version = target.choices[Choices], wanted_version(target)
     by_operator = choices.driver_owner == "operator"
     part = operator_driver.plan(target, version) if by_operator else driver.plan_driver(target, version)
+    if not by_operator:
+        _check_path(target, part)
     if part.steps:
         _check_system(target.seen, part, version)
     if part.steps and choices.prebuilt_driver:
@@ -45,6 +48,14 @@ def plan(target: Target) -> Part:
     return part
 
 
+def _check_path(target: Target, part: Part) -> None:
+    options, step = install_options(target.seen), part.find(driver.InstallDriver)
+    if step and "driver" in step.parts:
+        install_path.check_for_installer(target.seen, part, options)
+    if target.seen.facts.driver.root != str(IMAGE_DRIVER_ROOT):
+        install_path.check_for_containers(target, part, options["install_path"])
+
+
 def _check_system(seen: Observation, part: Part, version: str) -> None:
     facts, cards = seen.facts, seen.cards
     support = systems.check(facts.os_release, cards.chip, facts.arch, cards.product, version or None)
@@ -54,6 +65,8 @@ def _check_system(seen: Observation, part: Part, version: str) -> None:
         part.block("unsupported-os", combination, support.needed.rstrip("."), fix)
     elif not support.supported:
         part.notes.append(f"Huawei does not list {combination}")
+    elif support.listed_instead:
+        part.notes.append(f"Huawei lists {support.listed_instead}, and not {support.name}, so the driver may not build")
     elif seen.settings.fleet.operator_delivery == "olm" and not support.in_alauda_guide:
         part.notes.append(f"Huawei supports {combination}, but Alauda's guide does not list it")
 

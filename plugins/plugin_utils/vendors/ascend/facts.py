@@ -67,6 +67,13 @@ class MindioPython:
 
 
 @dataclass(frozen=True)
+class Folder:
+    uid: int
+    gid: int
+    mode: int
+
+
+@dataclass(frozen=True)
 class AscendFacts:
     driver: DriverText
     engines: dict[str, EngineVerdict]
@@ -75,6 +82,8 @@ class AscendFacts:
     mindio: MindioPython
     # The network feature parses it.
     roce: Json
+    # By path: the install path and its parents, as far as they exist.
+    install_folders: dict[str, Folder]
 
     @classmethod
     def of(cls, raw: Json) -> AscendFacts:
@@ -85,6 +94,7 @@ class AscendFacts:
             edited_engine=stored("owned", raw["owned"].get("engine"), EditedEngine),
             mindio=typed.parse(raw["mindio"], MindioPython),
             roce=raw["roce"],
+            install_folders=typed.parse(raw["install_folders"], dict[str, Folder]),
         )
 
 

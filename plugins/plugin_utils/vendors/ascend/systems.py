@@ -16,6 +16,8 @@ class Support:
     # What Huawei lists for this chip and architecture, or the minimum driver if only that is not met.
     needed: str
     in_alauda_guide: bool
+    # The service packs that Huawei lists, if the host has another.
+    listed_instead: str = ""
 
 
 def check(os_release: dict[str, str], chip: str, arch: str, product: str, driver_version: str | None) -> Support:
@@ -35,7 +37,8 @@ def check(os_release: dict[str, str], chip: str, arch: str, product: str, driver
     minimum = max((rule["driver"] for rule in rules), key=versions.sort_key, default=None)
     if minimum and driver_version and versions.sort_key(driver_version) < versions.sort_key(minimum):
         return Support(name, False, f"driver {minimum} or later for {product} on {name}", in_guide)
-    return Support(name, True, needed, in_guide)
+    packs = [f"{system} {pack}".strip() for pack in data["service_packs"].get(system, [])]
+    return Support(name, True, needed, in_guide, "" if name in packs else ", ".join(packs))
 
 
 def _identify(os_release: dict[str, str]) -> tuple[str, str]:

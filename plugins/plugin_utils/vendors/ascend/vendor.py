@@ -27,7 +27,7 @@ from .cluster.side import AscendClusterSide
 from .facts import AscendFacts
 from .flavors import AscendFlavorRules
 from .operator_driver import UPGRADE_STATE, RebootWithOperator, asks_for_approval
-from .paths import LOG_ROOT, MINDIO_STAGE, RUNTIME_BINARY, VNPU_CONFIG
+from .paths import DRIVER_LIBRARIES, LOG_ROOT, MINDIO_STAGE, RUNTIME_BINARY, VNPU_CONFIG
 from .releases import AscendCatalog
 from .settings import AscendFleetSettings, AscendSettings
 
@@ -56,11 +56,15 @@ class Ascend(AscendClusterSide):
         own = settings.of(AscendSettings)
         return Questions(
             commands=prereqs.commands(),
-            paths=(RUNTIME_BINARY, VNPU_CONFIG, LOG_ROOT, *prereqs.log_folders().values()),
+            paths=(RUNTIME_BINARY, DRIVER_LIBRARIES, VNPU_CONFIG, LOG_ROOT, *prereqs.log_folders().values()),
             disks=(own.driver_install_path,),
             stage_dirs=(DRIVER_STAGE, MINDIO_STAGE),
             accounts=(own.driver_user, own.driver_group, MINDCLUSTER_ACCOUNT),
-            options={"mindio_python": own.mindio_python, "roce_declared": bool(own.roce_subnets or own.roce_addresses)},
+            options={
+                "mindio_python": own.mindio_python,
+                "roce_declared": bool(own.roce_subnets or own.roce_addresses),
+                "install_path": own.driver_install_path,
+            },
         )
 
     def read_own_facts(self, raw: Json) -> AscendFacts:

@@ -42,6 +42,12 @@ supported:
               Debian 10, veLinux, MTOS, VesselOS]
     x86_64: []
 
+# Another service pack gets a note, as its kernel may be too new for the driver. "" is the first release.
+service_packs:
+  openEuler 20.03: [""]
+  openEuler 22.03: ["", SP1, SP4]
+  openEuler 24.03: [SP1]
+
 minimum_drivers:
   - {product: 300I Pro, systems: [Ubuntu 22.04, CTyunOS 22.06], driver: "24.1.0"}
   - {product: 300I Duo, systems: [Ubuntu 22.04, openEuler 22.03], driver: "24.1.rc2"}

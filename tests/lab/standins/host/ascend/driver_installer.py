@@ -23,7 +23,7 @@ def install(package, action, flags):
     version, settings = package["version"], _settings(action, flags)
     driver_checks.check_host(package)
     driver_checks.check_account(settings["UserName"], settings["UserGroup"])
-    driver_checks.check_path(Path(settings["Driver_Install_Path_Param"]))
+    driver_checks.check_path(Path(settings["Driver_Install_Path_Param"]), settings["UserName"])
     _warn(version, quiet="--quiet" in flags)
     console.say(f"set username and usergroup, {settings['UserName']}:{settings['UserGroup']}")
     driver_checks.check_idle(flags)
@@ -53,6 +53,10 @@ def install(package, action, flags):
         console.say(f"Driver package {done} finished! Kernel modules can not be removed, reboot needed.", "WARNING")
         return 2
     console.say("Waiting for device startup...")
+    if node.fault("chips_stay_down"):
+        console.say("There are some chips not ready, please check after reboot", "WARNING")
+        console.succeed(f"Driver package {done} successfully! Reboot needed for installation/upgrade to take effect!")
+        return 2
     kernel.load(version, tree)
     console.say("Device startup success")
     console.say("upgradePercentage:100%")
@@ -64,9 +68,14 @@ def uninstall(flags):
     if "Driver_Install_Path_Param" not in driver_tree.info():
         raise numbered(0x80, "The driver is not installed.")
     driver_checks.check_idle(flags)
-    stays_loaded = kernel.loaded() and ("--force" in flags or node.fault("driver_needs_reboot") or kernel.holders())
-    _remove(unload=not stays_loaded)
+    stuck = kernel.loaded() and (node.fault("modules_stuck") or kernel.holders())
+    stays_loaded = kernel.loaded() and ("--force" in flags or node.fault("driver_needs_reboot"))
+    _remove(unload=not (stuck or stays_loaded))
     driver_tree.forget("Driver_")
+    if stuck:
+        console.succeed("Driver package uninstalled finished!")
+        console.say("Kernel modules can not be removed, reboot needed for uninstallation to take effect!", "WARNING")
+        return 2
     if stays_loaded:
         console.succeed("Driver package uninstalled successfully! Reboot needed for uninstallation to take effect!")
         return 2

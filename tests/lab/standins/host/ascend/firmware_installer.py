@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from . import board, dkms, driver_checks, driver_tree, kernel, node, releases
+from . import board, driver_checks, driver_tree, kernel, node, releases
 from .installer import LOG, Installer, InstallError, numbered
 
 FLAGS = {"--full", "--upgrade", "--uninstall", "--check", "--version", "--quiet", "--force"}
@@ -21,9 +21,8 @@ def install(package, action, flags):
         raise InstallError("The firmware cannot be installed in a virtual machine.")
     if not driver_tree.installed_version():
         raise numbered(0x80, "The driver is not installed, install it first.")
-    # Huawei's own tool flashes straight after a driver install that asked for a reboot.
-    if not (kernel.loaded() or dkms.installed_version(kernel.RELEASE)):
-        raise InstallError("No device answers: the driver is not built for this kernel.")
+    if not kernel.loaded():
+        raise InstallError("No device answers: the driver is not loaded.")
     driver_checks.check_chip(package)
     if "--quiet" not in flags:
         console.confirm(f"Firmware {board.firmware()['flashed']} will be overwritten.")

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from . import board, kernel, node
 
+LIBRARIES = "/usr/local/Ascend/driver/lib64"
+
 
 def main(args):
     config_path, runc_log = args
@@ -38,7 +40,9 @@ def _inject(spec):
     mounts = {str(kernel.STATE): kernel.STATE, str(node.STATE): node.STATE}
     if "NODRV" not in env.get("ASCEND_RUNTIME_OPTIONS", ""):
         tree = Path(driver["tree"])
-        mounts |= {"/usr/local/bin/npu-smi": tree / "tools/npu-smi", "/usr/local/Ascend/driver/lib64": tree / "lib64"}
+        # Only an image's driver is mounted from elsewhere. The runtime knows one path, and skips it if it is absent.
+        libraries = tree / "lib64" if tree.is_relative_to("/var/lib/Ascend") else Path(LIBRARIES)
+        mounts |= {"/usr/local/bin/npu-smi": tree / "tools/npu-smi", LIBRARIES: libraries}
     taken = {mount["destination"] for mount in spec["mounts"]}
     spec["mounts"] += [
         {"destination": destination, "source": str(source), "type": "bind", "options": ["rbind", "ro"]}
