@@ -11,6 +11,7 @@ from plugins.module_utils.base.programs import Output
 from plugins.module_utils.system import machine, os_packages, package_faults
 from plugins.plugin_utils.core import typed
 from plugins.plugin_utils.host.observation import Rehearsal
+from plugins.plugin_utils.vendors.ascend import prereqs
 from tests.unit.builders import KERNEL, codes, host, plan
 
 NEXT = {"kernel": {"next": "6.8.0"}}
@@ -190,3 +191,11 @@ def test_kernel_headers_are_asked_for_by_release_and_done_without_where_there_ar
     result = preflight(names=[name])
     assert name not in result.arguments()["os_packages"]["names"]
     assert any("running kernel only" in note for note in result.notes)
+
+
+def test_a_repository_that_is_down_does_not_block_a_node_that_lacks_only_those_headers(answers):
+    answers.update({"manager": "dnf", "--assumeno": (1, METADATA)})
+    result = preflight({"commands": list(prereqs.commands()), "kernel": {"with_headers": [KERNEL]}})
+    assert "os_packages" not in result.arguments()
+    assert not result.problems
+    assert any(METADATA in note for note in result.notes)

@@ -35,7 +35,7 @@ class InstallSystemPackages(NodeStep):
 
 def plan_prereqs(seen: Observation, tools: Tools, builds: bool, other_kernel: str, needs_dkms: bool = True) -> Part:
     """`builds` says that the driver is built for the running kernel, and `other_kernel` names one more to build for."""
-    part, facts = Part(about=InstallSystemPackages), seen.facts
+    part, facts, rehearsal = Part(about=InstallSystemPackages), seen.facts, seen.os_rehearsal
     family, prefix = ("apt", "linux-headers-") if facts.package_manager == "apt" else ("rpm", "kernel-devel-")
     names = [item[family] for command, item in tools.items() if command not in facts.commands and family in item]
     if builds and facts.kernel.next != facts.kernel.running:
@@ -51,16 +51,18 @@ def plan_prereqs(seen: Observation, tools: Tools, builds: bool, other_kernel: st
         if family == "rpm" and not facts.kernel.has_libc_headers:
             names.append(libc_headers)
     optional = [] if other_kernel else [libc_headers] if needs_dkms else [libc_headers, "dkms"]
-    if absent := [name for name in optional if name in names and name in seen.os_rehearsal.missing]:
-        unread = seen.os_rehearsal.repository_fault
-        note = f"no repository has {listing(absent)}, so the driver may be built for the running kernel only"
-        part.notes.append(f"{note}; {unread.found}" if unread else note)
+    # A node that lacks nothing else needs no working package manager.
+    lacking = names if rehearsal.fault and names == [libc_headers] else rehearsal.missing
+    if absent := [name for name in optional if name in names and name in lacking]:
+        note = f"{listing(absent)} cannot be had, so the driver may be built for the running kernel only"
+        cause = rehearsal.fault or rehearsal.repository_fault
+        part.notes.append(f"{note}; {cause.found}" if cause else note)
         names = [name for name in names if name not in absent]
     if names and not facts.package_manager:
         part.block("os-packages", "neither apt, dnf nor yum", listing(names, 30), "install those packages by hand")
     elif names:
         _install(seen, part, list(dict.fromkeys(names)), headers)
-    if builds and other_kernel and seen.os_rehearsal.replaces_headers:
+    if builds and other_kernel and rehearsal.replaces_headers:
         found = f"the next boot starts kernel {other_kernel}, and this system holds one kernel-devel at a time"
         fix = f"reboot into the new kernel first, or make {facts.kernel.running} the default"
         part.block("next-kernel", found, "headers for both kernels", fix)
