@@ -29,6 +29,8 @@ class Node:
             mounts.append(f"--volume={tools.python(self.profile.python)}:{disk.OLD_PYTHON_PREFIX}:ro")
         if self.kube_name:
             mounts.append(f"--volume={control_plane.BIN}/kubelet:/usr/local/bin/kubelet:ro")
+            # For the stand-ins. It is on no PATH, as the product must do without.
+            mounts.append(f"--volume={control_plane.BIN}/kubectl:/usr/libexec/lab-kubectl:ro")
         options = [
             *(f"--name={self.name}", f"--hostname={self.profile.hostname}", f"--cidfile={id_file(self.name)}"),
             *("--detach", "--restart=always"),

@@ -65,13 +65,14 @@ def proxy(lab):
     return _serving(lab, "proxy", [tools.server("tinyproxy"), "-d", "-c", write(STATE / "proxy.conf", config)], PROXY)
 
 
-def registry(lab, address):
+def registry(lab, address, **settings):
     name = address.replace(":", "-")
     certificate, key = pki.issue(f"registry-{name}", "registry", "lab", address.partition(":")[0])
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(STATE / f"registry-{name}")}},
         "http": {"addr": address, "tls": {"certificate": str(certificate), "key": str(key)}},
+        **settings,
     }
     command = [tools.server("docker-registry"), "serve", write(STATE / f"registry-{name}.yml", json.dumps(config))]
     return _serving(lab, "registry", command, address)

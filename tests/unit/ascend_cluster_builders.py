@@ -14,6 +14,7 @@ from tests.unit.builders import TOOLS, cluster, node
 SHA = "a" * 64
 ZIP = "/srv/Ascend-helm-deploy-tool_26.1.0_linux.zip"
 MINDCLUSTER = {"npu_operator_delivery": "mindcluster", "npu_mindcluster_package": ZIP, "npu_mindcluster_sha256": SHA}
+HELM = {"npu_operator_delivery": "helm", "npu_operator_version": "1.1.1", "npu_operator_chart_sha256": SHA}
 FILES = {ZIP: SHA, "/srv/npu-operator.v1.2.4.tgz": ""}
 WITH_FILES = replace(TOOLS, controller=ByType((Controller(frozenset({"helm", "violet"}), FILES, True),)))
 CONTROL = {"NPUOperatorCtl": Api("npu-operator.alauda.io/v1", "npuoperatorctls")}

@@ -16,7 +16,7 @@ def test_a_new_bare_fleet_leaves_the_driver_to_the_operator():
     result = plan([host("a"), host("b"), host("c", cards=0)])
     assert (result.choices[Choices].driver_owner, result.choices[Choices].driver_version) == ("operator", "25.5.0")
     assert "every Node with a card is bare and passed preflight" in result.cluster.notes[0]
-    assert result.nodes["a"].arguments()["packages"]["packages"][0]["stage_dir"] == "/tmp/driver_pkg"
+    assert result.nodes["a"].arguments()["operator_driver"]["package"]["stage_dir"] == "/tmp/driver_pkg"
     assert result.nodes["c"].steps == []
 
 

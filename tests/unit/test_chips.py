@@ -49,7 +49,8 @@ def test_products(pci, dmi, chip, count, product, labels):
     hardware = detect(pci + OTHERS, dmi)
     assert (hardware.chip, hardware.chip_count, hardware.product) == (chip, count, product)
     assert list(hardware.labels.values()) == [hardware.resource.replace("huawei.com/", "huawei-"), *labels]
-    assert hardware.pci_labels == [{"class": "1200", "vendor": pci[0]["vendor"], "device": pci[0]["device"]}]
+    (device,) = hardware.pci_labels
+    assert device.items() >= {"class": "1200", "vendor": pci[0]["vendor"], "device": pci[0]["device"]}.items()
     assert hardware.resource in RESOURCES
 
 

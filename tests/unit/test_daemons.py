@@ -15,7 +15,7 @@ from plugins.plugin_utils.releases.images import full_name
 from plugins.plugin_utils.steps.verify import Verify
 from plugins.plugin_utils.vendors.ascend.cluster.helm_releases import HelmRelease
 from plugins.plugin_utils.vendors.ascend.tables import table
-from tests.unit.ascend_cluster_builders import installed, policy
+from tests.unit.ascend_cluster_builders import HELM, installed, policy
 from tests.unit.builders import DEVICE_LABEL, TOOLS, cluster, codes, host, node, plan, steps, working, workload
 
 UPGRADE = replace(TOOLS, goal=Goal.UPGRADE)
@@ -128,7 +128,7 @@ def test_an_images_spellings_are_one_name():
 
 
 def chart_values(state):
-    step = plan([host("a", npu_operator_delivery="helm")], state).cluster.arguments().get("charts")
+    step = plan([host("a", npu_driver_owner="operator", **HELM)], state).cluster.arguments().get("charts")
     return step["releases"][0]["values"] if step else None
 
 

@@ -40,7 +40,12 @@ def test_cpu_and_memory_scale_from_the_smallest_node():
 
 @pytest.mark.parametrize(
     ("variables", "scheduler"),
-    [({}, ""), ({"npu_volcano_enabled": True}, "volcano"), ({"npu_operator_delivery": "managed"}, "volcano")],
+    [
+        ({}, ""),
+        ({"npu_volcano_enabled": True}, ""),
+        ({"npu_volcano_enabled": True, "npu_operator_delivery": "helm"}, "volcano"),
+        ({"npu_operator_delivery": "managed"}, "volcano"),
+    ],
 )
 def test_a_plugin_in_volcano_mode_needs_that_scheduler(variables, scheduler):
     assert planned(worker("a"), **variables).catalog["npu-1"].scheduler == scheduler

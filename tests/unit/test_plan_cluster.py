@@ -11,7 +11,16 @@ from plugins.plugin_utils.vendors.ascend.cluster.components import COMPONENTS
 from plugins.plugin_utils.vendors.ascend.cluster.helm_releases import HelmRelease
 from plugins.plugin_utils.vendors.ascend.cluster.olm_objects import GROUP_API, Olm
 from plugins.plugin_utils.vendors.ascend.cluster.platform import Platform
-from tests.unit.ascend_cluster_builders import CONTROL, MINDCLUSTER, WITH_FILES, awaiting, installed, manifest, policy
+from tests.unit.ascend_cluster_builders import (
+    CONTROL,
+    HELM,
+    MINDCLUSTER,
+    WITH_FILES,
+    awaiting,
+    installed,
+    manifest,
+    policy,
+)
 from tests.unit.builders import TOOLS, cluster, codes, host, node, plan, steps, working, workload
 from tests.unit.schemas import validate
 
@@ -52,8 +61,9 @@ def test_only_the_plan_for_the_wanted_version_alone_is_approved():
 def test_the_steps_come_in_the_order_in_which_they_are_carried_out():
     state = replace(cluster(node("a"), olm=Olm()), workloads=[])
     variables = {"npu_operator_uploads": "/srv/npu-operator.v1.2.4.tgz", "npu_nfd_chart": "oci://example.com/nfd"}
+    variables |= {"npu_nfd_chart_version": "0.17.4", "npu_nfd_chart_sha256": "a" * 64}
     assert list(side(state, npu_runtime_owner="host", **variables).arguments()) == [
-        *("upload", "nfd_chart", "runtime_class", "subscribe", "operator", "form", "confirm", "labels")
+        *("upload", "nfd_chart", "runtime_class", "subscribe", "operator", "taint", "form", "confirm", "labels")
     ]
 
 
@@ -100,7 +110,7 @@ def test_a_switch_without_effect_is_an_error():
 
 def test_somebody_elses_form_is_used_and_never_changed():
     state = installed(node("a"), policy=policy(ours=False, nodeD=True))
-    assert steps(side(state)) == ["labels"]
+    assert steps(side(state)) == ["taint", "labels"]
     assert codes(side(state, npu_noded_enabled=False)) == ["foreign-form"]
 
 
@@ -115,7 +125,7 @@ def test_somebody_elses_form_is_used_and_never_changed():
         (cluster(node("a"), workloads=[workload("ascend-device-plugin-daemonset")]), {}, "already-installed"),
         (
             cluster(node("a"), workloads=[VOLCANO]),
-            {"npu_operator_delivery": "helm", "npu_volcano_enabled": True},
+            {**HELM, "npu_volcano_enabled": True},
             "already-installed",
         ),
         (cluster(node("a"), missing_pull_secrets=["pull"]), {}, "pull-secret"),
@@ -159,9 +169,9 @@ def test_the_image_based_driver_needs_no_zip_and_is_whitelisted():
 
 
 def test_helm_sets_every_switch_and_leaves_nfd_and_volcano_alone():
-    release = side(npu_operator_delivery="helm", npu_image_registry="r.example.com").arguments()["charts"]["releases"][
-        0
-    ]
+    release = side(**HELM, npu_driver_owner="operator", npu_image_registry="r.example.com").arguments()["charts"][
+        "releases"
+    ][0]
     switches = {name: value["enabled"] for name, value in release["values"].items() if "enabled" in value}
     assert len(switches) == 14
     assert {name for name, on in switches.items() if on} == {

@@ -1,4 +1,5 @@
 import contextlib
+import hashlib
 import json
 import platform
 import shutil
@@ -50,6 +51,7 @@ def wishes(lab, work, outside):
         "npu_download_archs": ARCH,
         "npu_releases": [row | {"url": f"{vendor_site.URL}/packages/{row['package']}"} for row in releases],
         "npu_nfd_chart": f"{vendor_site.URL}/nfd.tgz",
+        "npu_nfd_chart_sha256": hashlib.sha256((mirror.FOLDER / "nfd.tgz").read_bytes()).hexdigest(),
         "npu_operator_chart": lab.charts["npu_operator"],
         "npu_download_os_packages": {UBUNTU: str(work / "apt"), EULER: str(work / "dnf")},
         **ROUTE,

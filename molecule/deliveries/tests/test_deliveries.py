@@ -1,6 +1,8 @@
 import base64
 import hashlib
 import json
+import re
+import shutil
 import sys
 import tempfile
 import zipfile
@@ -10,13 +12,12 @@ from pathlib import Path
 import pytest
 
 from tests import evidence
-from tests.lab import prometheus, tools
+from tests.lab import container_image, mirror, prometheus, registry, tools
 from tests.lab.api import Lab
 from tests.lab.standins.cluster import packages
 from tests.playbooks import ROOT, Player
 
 REGISTRY = "registry.lab.test"
-PASSWORD = "pull-password-91c3"
 PRIVATE = {"npu_image_registry": REGISTRY, "npu_image_pull_secrets": "pull"}
 
 
@@ -27,7 +28,12 @@ def lab(request):
     if helm == 3:
         lab.first_on_path = [tools.helm_3_bin()]
     assert lab.run(["helm", "version", "--short"]).stdout.startswith(f"v{helm}.")
-    login = [f"--docker-server={REGISTRY}", "--docker-username=me", f"--docker-password={PASSWORD}"]
+    server = registry.ADDRESS
+    login = [
+        f"--docker-server={server}",
+        f"--docker-username={registry.USER}",
+        f"--docker-password={registry.PASSWORD}",
+    ]
     lab.kubectl("create", "secret", "docker-registry", "pull", *login)
     return lab
 
@@ -52,11 +58,11 @@ def converge(lab, play, **variables):
     return result
 
 
-def assert_private(lab, result, *namespaces):
+def assert_private(lab, result, address, *namespaces):
     for namespace in namespaces:
         pods = lab.get("pods", "-n", namespace)["items"]
         assert pods
-        assert all(container["image"].startswith(REGISTRY) for pod in pods for container in pod["spec"]["containers"])
+        assert all(container["image"].startswith(address) for pod in pods for container in pod["spec"]["containers"])
         accounts = {pod["spec"]["serviceAccountName"] for pod in pods if not pod["spec"].get("imagePullSecrets")}
         assert all(
             lab.get("serviceaccount", "-n", namespace, name)["imagePullSecrets"] == [{"name": "pull"}]
@@ -64,8 +70,8 @@ def assert_private(lab, result, *namespaces):
         )
         assert lab.get("secret", "-n", namespace, "pull")["data"] == lab.get("secret", "pull")["data"]
     (stored,) = lab.get("secret", "pull")["data"].values()
-    assert PASSWORD.encode() in base64.b64decode(stored)
-    assert PASSWORD not in result.output
+    assert registry.PASSWORD.encode() in base64.b64decode(stored)
+    assert registry.PASSWORD not in result.output
     assert stored not in result.output
 
 
@@ -82,10 +88,34 @@ class TestHelm:
     NODES, PLATFORM = ("cpu", "duo"), "plain"
     HELM = 3
 
-    def test_converges_with_every_switch_set_and_leaves_somebodys_volcano(self, lab, play):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def variables(cls, lab):
+        """The chart comes from a URL, and every image from a registry that wants a login."""
+        chart = Path(shutil.copy(lab.charts["npu_operator"], mirror.FOLDER))
+        images = [
+            name for name in container_image.NAMES if re.match(r"cr\.open|hub\.oe|registry\.k8s|docker\.io/asc", name)
+        ]
+        with registry.serving(lab, images):
+            for node in lab.nodes:
+                registry.trust(node)
+            yield PRIVATE | {
+                "npu_operator_delivery": "helm",
+                "npu_operator_chart": f"{mirror.URL}/{chart.name}",
+                "npu_operator_chart_sha256": hashlib.sha256(chart.read_bytes()).hexdigest(),
+                "npu_image_registry": registry.ADDRESS,
+            }
+
+    def test_a_chart_with_another_digest_changes_nothing(self, lab, play, variables):
+        with evidence.nothing_changes(lab):
+            result = play("site.yml", ok=False, **variables | {"npu_operator_chart_sha256": "0" * 64})
+        assert variables["npu_operator_chart_sha256"] in result.problem("package-corrupt")
+        assert result.summary["driver_owner"] == "host"
+
+    def test_converges_with_every_switch_set_and_leaves_somebodys_volcano(self, lab, play, variables):
         console(lab, "install-job-scheduler")
         theirs = [item["metadata"] for item in lab.get("deployments", "-A")["items"]]
-        result = converge(lab, play, npu_operator_delivery="helm", **PRIVATE)
+        result = converge(lab, play, npu_driver_owner="operator", **variables)
         assert result.summary["driver_owner"] == "operator"
         spec = lab.get("npuclusterpolicy", "cluster")["spec"]
         assert {name for name, section in spec.items() if section.get("managed")} == {
@@ -98,39 +128,34 @@ class TestHelm:
             item["metadata"]["uid"]: item["metadata"]["generation"] for item in lab.get("deployments", "-A")["items"]
         }
         assert all(now[item["uid"]] == item["generation"] for item in theirs)
-        assert_private(lab, result, "npu-operator", "npu-exporter", "node-feature-discovery")
+        assert_private(lab, result, registry.ADDRESS, "npu-operator", "npu-exporter", "node-feature-discovery")
+        pulled = {path.split("/")[-3] for path in registry.pulls()}
+        assert pulled >= {"npu-operator", "npu-driver-installer", "ascend-k8sdeviceplugin", "pytorch"}
 
     def test_another_delivery_is_refused(self, play):
         result = play("site.yml", ok=False, npu_operator_delivery="mindcluster")
         assert "this cluster has the delivery helm" in result.problem("delivery-changed")
 
-    def test_an_upgrade_that_this_operator_would_not_drain_for_is_refused(self, play):
-        result = play("upgrade.yml", ok=False, npu_operator_delivery="helm", npu_driver_version="25.3.RC1", **PRIVATE)
+    def test_an_upgrade_that_this_operator_would_not_drain_for_is_refused(self, play, variables):
+        result = play("upgrade.yml", ok=False, npu_driver_version="25.3.RC1", **variables)
         assert "without a drain" in result.problem("operator-upgrade")
 
-    def test_the_host_takes_over_only_after_the_operators_driver_is_off(self, lab, play):
+    def test_the_host_takes_over_only_after_the_operators_driver_is_off(self, lab, play, variables):
         node = lab.add_node("a910")
-        play(
-            "upgrade.yml",
-            npu_operator_delivery="helm",
-            npu_driver_owner="host",
-            npu_driver_version="25.3.RC1",
-            **PRIVATE,
-        )
+        registry.trust(node)
+        play("upgrade.yml", npu_driver_owner="host", npu_driver_version="25.3.RC1", **variables)
         gone = [
             entry
             for entry in lab.api_writes(everyone=True)
-            if (entry["verb"], entry["name"]) == ("delete", "npu-driver")
+            if (entry["verb"], entry["resource"], entry["name"]) == ("delete", "daemonsets", "npu-driver")
         ]
         first_install = min(node.calls("driver")[0]["time"], lab.node("duo").calls("driver")[1]["time"])
         assert datetime.fromisoformat(gone[0]["time"]).timestamp() < first_install
         assert (len(node.calls("driver")), len(lab.node("duo").calls("driver"))) == (1, 2)
         assert evidence.allocatable(lab, node) == 8
 
-    def test_uninstalling_removes_the_driver_that_the_operator_left(self, lab, play):
-        play(
-            "uninstall.yml", npu_operator_delivery="helm", npu_uninstall_confirm=True, npu_max_unavailable=2, **PRIVATE
-        )
+    def test_uninstalling_removes_the_driver_that_the_operator_left(self, lab, play, variables):
+        play("uninstall.yml", npu_uninstall_confirm=True, npu_max_unavailable=2, **variables)
         assert helm_releases(lab) == {}
         for path in ("/usr/local/Ascend/driver", "/tmp/driver_pkg"):
             assert not lab.node("duo").testinfra().file(path).exists
@@ -152,7 +177,7 @@ class TestMindCluster:
         result = converge(lab, play, **self.VARIABLES)
         assert (len(duo.calls("driver")), evidence.reboots(duo)) == (1, 0)
         assert sorted(helm_releases(lab)) == ["mindcluster", "mindcluster-crds"]
-        assert_private(lab, result, "mindx-dl", "volcano-system", "npu-exporter")
+        assert_private(lab, result, REGISTRY, "mindx-dl", "volcano-system", "npu-exporter")
         assert "infer-operator" not in lab.kubectl("get", "deployments", "-A")
 
     def test_the_host_has_the_accounts_folders_and_files(self, lab):
@@ -163,12 +188,20 @@ class TestMindCluster:
 
     @pytest.mark.parametrize("spec", [{}, {"runtimeClassName": "ascend"}])
     def test_pods_work_with_and_without_the_runtime_class(self, lab, spec):
-        assert "310P3" in evidence.npu_smi_in_a_pod(lab, lab.node("duo"), **spec)
+        assert "310P3" in evidence.npu_smi_in_a_pod(lab, lab.node("duo"), schedulerName="volcano", **spec)
+
+    def test_a_flavor_gets_part_of_a_node_from_a_plugin_in_volcano_mode(self, lab, play):
+        result = play(
+            "flavors.yml",
+            npu_flavors=[{"name": "one", "cards": 1, "resource": "huawei.com/Ascend910"}],
+            **self.VARIABLES,
+        )
+        assert result.stats["npuops_flavors"]["flavors"]["one"]["scheduler"] == "volcano"
 
     def test_no_work_is_lost_to_a_reboot(self, lab, play):
         node, limit = lab.node("a910"), ("--limit", "a910")
         node.sh("touch /run/npuops-reboot-required")
-        evidence.start_pod(lab, "training", evidence.pod_spec(node, cards=1))
+        evidence.start_pod(lab, "training", evidence.pod_spec(node, cards=1, schedulerName="volcano"))
         evidence.deploy(lab, "web", evidence.pod_spec(node), replicas=2, min_available=1)
         result = play("site.yml", *limit, ok=False, npu_drain_timeout=2, **self.VARIABLES)
         assert "default/training holds a card and has no controller" in result.problem("pods-in-the-way", "a910")
@@ -216,9 +249,6 @@ class TestManaged:
     def test_converges_hosts_and_labels(self, lab, play):
         node = lab.add_node("duo")
         converge(lab, play, npu_operator_delivery="managed", **PRIVATE)
-        flavors = [{"name": "one", "cards": 1}]
-        published = play("flavors.yml", npu_operator_delivery="managed", npu_flavors=flavors).stats["npuops_flavors"]
-        assert published["flavors"]["one"]["scheduler"] == "volcano"
         assert evidence.kube_node(lab, node)["metadata"]["labels"]["accelerator"] == "huawei-Ascend310P"
         assert evidence.allocatable(lab, node) == 2
 
@@ -271,7 +301,7 @@ class TestOlmWithTheDriverImage:
         (image,) = lab.get("imagewhitelist", "-n", "cpaas-system", "ascend-driver")["spec"]["repoList"]
         assert image == f"{REGISTRY}/mlops/ascend-driver:{variables['npu_driver_image_tag']}"
 
-    def test_the_operators_own_upgrade_reboots_only_after_our_drain(self, lab, play, variables):
+    def test_the_operators_own_upgrade_begins_only_if_its_drain_loses_no_work(self, lab, play, variables):
         node = lab.node("duo")
         evidence.deploy(lab, "web", evidence.pod_spec(node))
         upgrade = variables | {
@@ -279,17 +309,14 @@ class TestOlmWithTheDriverImage:
             "npu_driver_version": "25.3.RC1",
             "npu_driver_image_tag": variables["npu_driver_image_tag"].replace("25.5.0", "25.3.RC1"),
         }
-        play("upgrade.yml", npu_accept_irreversible=True, **upgrade)
+        evidence.start_pod(lab, "loose", evidence.pod_spec(node))
+        refused = play("upgrade.yml", ok=False, npu_accept_irreversible=True, **upgrade)
+        assert "pod default/loose would lose work" in refused.problem("operator-upgrade")
+        lab.kubectl("delete", "pod", "loose")
+        output = play("upgrade.yml", npu_accept_irreversible=True, **upgrade).output
+        assert "our order and our budget hold only for the reboot" in output
         assert "version: 25.3.rc1" in evidence.npu_smi(node, root="/var/lib/Ascend").lower()
-        eviction = next(entry for entry in evidence.writes(lab) if entry["subresource"] == "eviction")
-        reboot = [
-            entry
-            for entry in lab.api_writes(everyone=True)
-            if entry["name"].startswith("npu-reboot")
-            and entry["verb"] in ("create", "patch")
-            and not entry["subresource"]
-        ][-1]
-        assert eviction["time"] < reboot["time"]
+        evidence.eventually(lambda: not evidence.is_cordoned(lab, node))
         assert evidence.reboots(node) == 2
 
         play("uninstall.yml", npu_uninstall_confirm=True, **upgrade)

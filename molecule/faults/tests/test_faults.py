@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests import evidence
+from tests.lab.standins.cluster import policy
 
 OPERATOR = {"npu_driver_owner": "operator"}
 PAIR = ("--limit", "cpu,duo")
@@ -26,10 +27,10 @@ def test_a_cluster_that_is_unfit_blocks_every_node(lab, play):
     lab.set_cluster_faults(acp_version="v3.18.0", catalog_versions=[])
     evidence.eventually(lambda: not lab.get("packagemanifests", "-A")["items"])
     with evidence.nothing_changes(lab, [lab.node("duo")]):
-        result = play("site.yml", *PAIR, ok=False, npu_clusterd_enabled=True, **OPERATOR)
+        result = play("site.yml", *PAIR, ok=False, npu_clusterd_enabled=True)
     assert "ACP 4.0.0 or later" in result.problem("acp-version")
     assert "npu_operator_uploads" in result.problem("not-in-catalog")
-    assert "Volcano cluster plugin" in result.problem("needs-volcano")
+    assert "npu_volcano_enabled=true" in result.problem("needs-volcano")
     assert result.statuses["duo"] == "blocked"
     lab.set_cluster_faults()
 
@@ -52,13 +53,17 @@ def test_a_cluster_that_does_not_answer_and_too_few_rights_are_named(lab, play, 
 
 def test_a_failed_csv_is_named_and_no_node_is_touched_further(lab, play):
     lab.set_cluster_faults(csv_fails=True)
-    result = play("site.yml", *PAIR, ok=False, npu_cluster_timeout=12, **OPERATOR)
+    result = play("site.yml", *PAIR, ok=False, npu_cluster_timeout=12)
     assert "npu-operator.v1.2.0 is Failed: InstallCheckFailed" in result.problem("csv-failed")
     assert not evidence.is_cordoned(lab, lab.node("duo"))
 
 
 def test_a_policy_that_is_ready_without_npu_nodes_is_no_success(lab, play):
-    lab.set_cluster_faults(no_npu_nodes=True)
+    # From here on it is an operator that only our rule draws to a node.
+    lab.set_cluster_faults(no_npu_nodes=True, vendor_rule=False)
+    evidence.eventually(lambda: "npuclusterpolicies" in lab.kubectl("get", "crds"))
+    evidence.eventually(lambda: "_d802" not in lab.kubectl("get", "nodes", "--show-labels"))
+    lab.kubectl("create", "-f", "-", stdin=policy.sample())
     result = play("site.yml", *PAIR, ok=False, npu_install_timeout=5, **OPERATOR)
     assert "is Ready (NoNPUNodes" in result.problem("no-npu-nodes", "duo")
     assert lab.get("npuclusterpolicy", "cluster")["status"]["phase"] == "Ready"
@@ -67,7 +72,7 @@ def test_a_policy_that_is_ready_without_npu_nodes_is_no_success(lab, play):
 @pytest.fixture(scope="module")
 def fleet_run(lab, play):
     """One run in which every node but two has a fault of its own."""
-    lab.set_cluster_faults()
+    lab.set_cluster_faults(vendor_rule=False)
     (own,) = (
         row
         for row in lab.releases
@@ -90,7 +95,7 @@ def fleet_run(lab, play):
     lab.node("a910-6").sh("install -d -o ubuntu /tmp/driver_pkg")
     lab.node("a910-7").set_faults(missing_chip=True)
     lab.node("duo-2").set_faults(alarm_chip=1)
-    lab.add_node("a910-8").stop()
+    lab.add_node("a910-8").sh("systemctl stop ssh")
     with evidence.nothing_changes(lab, [lab.node(name) for name in BLOCKED], cluster=False):
         return play("site.yml", ok=False, npu_cluster_timeout=10, **OPERATOR)
 

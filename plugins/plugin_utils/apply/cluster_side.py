@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -12,7 +13,7 @@ from ..host.extension import ClusterStep, ClusterWork
 from ..host.node_plan import Progress
 from ..kube import feature_rule
 from ..kube.labels import add_labels
-from ..kube.nodes import Node
+from ..kube.nodes import Node, gate_patch, update_node
 from ..kube.ownership import Objects
 from ..steps.labelling import LabelOtherNodes
 from . import summary
@@ -52,6 +53,9 @@ def open_gates(session: Session) -> bool:
     if ready:
         nodes = session.store.get(CLUSTER).nodes | session.store.get(LABELLED)
         _label(session, nodes, {item.node_name: item.plan.gate.labels for item in ready})
+    for node in (item.node for item in ready if item.node and item.node.gated):
+        with suppress(Pending):
+            update_node(session.cluster.kube, node, partial(gate_patch, closed=False))
     for vendor in session.vendors:
         if devices := {
             item.node_name: item.plan.gate.devices

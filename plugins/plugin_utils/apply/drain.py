@@ -86,9 +86,9 @@ class Drain:
             problems += control_plane_down(work.kube, self._own.name)
         # Nothing is evicted from a node that may not be able to go on.
         problems = problems or self._evict_all(occupants)
-        if problems or not (
-            idle_cards and work.progress.node and (work.seen.facts.driver.loaded or work.progress.rebooted)
-        ):
+        # A vendor's own rule can draw its pods to a node that has no driver yet.
+        may_be_open = work.seen.facts.driver.loaded or work.progress.rebooted or occupants.on_the_cards
+        if problems or not (idle_cards and work.progress.node and may_be_open):
             return problems
         return gate.clear_cards(work, self._own, occupants.on_the_cards, occupancy.holders)
 

@@ -1,6 +1,7 @@
 """Moves the DaemonSet pods that hold a node's cards off it, and lets them back.
 
-The gate is what draws the vendor's pods to a Node: labels, or an entry in our NodeFeatureRule.
+The gate is what draws the vendor's pods to a Node: labels, or an entry in our NodeFeatureRule. Where the vendor's
+own rule draws them too, a taint closes it.
 """
 
 from dataclasses import replace
@@ -11,8 +12,10 @@ from ..host.facts import Holder
 from ..host.work import Work
 from ..kube import feature_rule
 from ..kube.labels import patch_for
+from ..kube.nodes import gate_patch
 from ..kube.pods import Pod, delete_pod
 from ..kube.records import Marks, State
+from ..steps.labelling import ThroughGate
 from .claims import RunClaim
 
 
@@ -58,6 +61,9 @@ def reopen(work: Work, own: RunClaim, state: State, as_planned: bool = True) -> 
 
 def open_planned(work: Work) -> bool:
     gate = work.progress.plan.gate
+    # First, so that a run that dies here still finds the gate to open.
+    if gate.devices or work.progress.plan.has(ThroughGate):
+        work.update_node(partial(gate_patch, closed=False))
     if gate.labels:
         work.update_node(partial(patch_for, labels=gate.labels))
     if gate.devices:

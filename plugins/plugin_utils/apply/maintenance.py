@@ -13,6 +13,7 @@ from ..host.vendor import Prover
 from ..host.work import Work
 from ..kube.events import announce
 from ..kube.nodes import Node
+from ..kube.pods import Pod
 from ..kube.records import State
 from ..planner.node import plan_target
 from ..steps.removal import Forget
@@ -125,14 +126,12 @@ class Maintenance:
         changed = carry_out(work, Phase.CHANGE)
         if not self._touched:
             self._leave_untouched()
+        # Pods that are here before the gate opens are older than the change.
+        are_new = self._gate_opened or work.progress.rebooted
+        if changed and work.progress.node and not (are_new or work.run.uninstalling):
+            gate.restart_daemons(work)
         self.open_gate()
         self._enter(State.VERIFYING)
-        if (
-            changed
-            and self._progress.node
-            and not (self._gate_opened or self._progress.rebooted or work.run.uninstalling)
-        ):
-            gate.restart_daemons(work)
         carry_out(work, Phase.VERIFY)
 
     def confirm(self, step: Step) -> None:
@@ -162,6 +161,9 @@ class Maintenance:
             state = self._own.claim.state if self._own.claim and self._has_slot else State.VERIFYING
             self._gate_opened |= gate.reopen(self._work, self._own, state)
             self._gate_opened |= gate.open_planned(self._work)
+
+    def close_gate(self, pods: list[Pod]) -> None:
+        gate.clear_cards(self._work, self._own, pods, [])
 
     def _check_may_go_on(self) -> None:
         self._own.check()

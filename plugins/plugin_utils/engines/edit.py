@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from ..core.errors import ProvisionError
 
+_DEFAULT_STAYS = "The default runtime stays"
+
 
 @dataclass(frozen=True)
 class Runc:
@@ -61,13 +63,17 @@ class Edit:
     # For an engine that keeps its default runtime until a file names another: such a file.
     undone: str = ""
 
+    @property
+    def keeps_another_default(self) -> bool:
+        return self.note.startswith(_DEFAULT_STAYS)
+
 
 def line_end(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
 def kept_default(default: str, handler: Handler) -> str:
-    return f"The default runtime stays {default}, so pods that use an NPU need runtimeClassName: {handler.name}."
+    return f"{_DEFAULT_STAYS} {default}, so pods that use an NPU need runtimeClassName: {handler.name}."
 
 
 def foreign_handler(path: str, found: object, handler: Handler) -> ProvisionError:

@@ -6,17 +6,7 @@ from dataclasses import dataclass, field
 from ..config.settings import Settings
 from ..core.names import Json
 from ..releases.catalog import Release
-
-
-@dataclass(frozen=True)
-class Chart:
-    # The variable, without npu_, that the bundle's copy stands in for.
-    variable: str
-    source: str
-    version: str = ""
-    sha256: str = ""
-    # What it is rendered with, to find its images.
-    values: Json = field(default_factory=dict)
+from ..releases.charts import Chart
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Target:
 class Need:
     release: Release
     stage_dir: str = ""
+    # A step of the node's maintenance puts it there.
+    staged_later: bool = False
 
 
 @dataclass(kw_only=True)

@@ -36,6 +36,9 @@ class Slot(Protocol):
     def open_gate(self) -> None:
         """Let the vendor's pods onto the node."""
 
+    def close_gate(self, pods: list[Pod]) -> None:
+        """End these pods of the vendor's, and keep them away until the gate is opened again."""
+
 
 @dataclass
 class Work:
@@ -128,8 +131,8 @@ class NodeStep(Step):
         return False
 
     @property
-    def goes_when_told(self) -> bool:
-        """Somebody else decides when it is this node's turn, and `await_turn` waits for that."""
+    def may_go_early(self) -> bool:
+        """An operator does it, and may do so before the node has a slot."""
         return False
 
     def engine_trial(self, seen: Observation) -> Trial | None:

@@ -5,7 +5,7 @@ import copy
 from ..core.names import OURS, Json
 from .client import Kube, retry_conflicts
 from .ownership import MADE
-from .records import device_label
+from .records import PCI_KEYS, device_label
 
 RULES = "/apis/nfd.k8s-sigs.io/v1alpha1/nodefeaturerules"
 NFD_PREFIX = "feature.node.kubernetes.io/"
@@ -33,13 +33,14 @@ def with_nodes(current: Json, vendor: str, additions: dict[str, list[dict[str, s
     )
     for label, device in devices.items():
         names = {*named.get(label, ()), *(name for name, wanted in additions.items() if device in wanted)}
+        alias = device_label(device | {"vendor": device.get("labelled_as", device["vendor"])})
         entries[label] = {
             "name": label,
-            "labels": {NFD_PREFIX + label: "true"},
+            "labels": {NFD_PREFIX + label: "true", NFD_PREFIX + alias: "true"},
             "matchFeatures": [
                 {
                     "feature": "pci.device",
-                    "matchExpressions": {key: {"op": "In", "value": [value]} for key, value in device.items()},
+                    "matchExpressions": {key: {"op": "In", "value": [device[key]]} for key in PCI_KEYS},
                 },
                 {"feature": "system.name", "matchExpressions": {"nodename": {"op": "In", "value": sorted(names)}}},
             ],

@@ -17,6 +17,8 @@ SKIP_LABEL = PREFIX + "skip"
 CHIP_LABEL = PREFIX + "chip"
 # A cordon does not keep DaemonSet pods away. This does, for those that do not tolerate everything.
 TAINT = {"key": MAINTENANCE_LABEL, "effect": "NoSchedule"}
+# It keeps an operator's pods off a Node whose turn has not come, where no label of ours can.
+GATE_TAINT = {"key": PREFIX + "gate", "effect": "NoSchedule"}
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,10 @@ class Node:
         return any(taint["key"] == TAINT["key"] for taint in self.taints)
 
     @property
+    def gated(self) -> bool:
+        return any(taint["key"] == GATE_TAINT["key"] for taint in self.taints)
+
+    @property
     def lost_its_claim(self) -> bool:
         """Somebody has removed the annotation, and left our label or our taint."""
         marked = self.tainted_by_us or MAINTENANCE_LABEL in self.labels
@@ -126,9 +132,13 @@ class Node:
     def count(self, resource: str) -> int:
         return int(quantity(self.allocatable.get(resource, 0)))
 
-    def taints_with_ours(self, present: bool) -> list[Json]:
-        others = [taint for taint in self.taints if taint["key"] != TAINT["key"]]
-        return [*others, TAINT] if present else others
+    def taints_with_ours(self, present: bool, ours: Json = TAINT) -> list[Json]:
+        others = [taint for taint in self.taints if taint["key"] != ours["key"]]
+        return [*others, ours] if present else others
+
+
+def gate_patch(node: Node, closed: bool) -> Json:
+    return {} if node.gated == closed else {"spec": {"taints": node.taints_with_ours(closed, GATE_TAINT)}}
 
 
 def read_nodes(kube: Kube, **filters: str) -> dict[str, Node]:

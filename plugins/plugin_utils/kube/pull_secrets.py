@@ -1,4 +1,4 @@
-"""Gives the components' pods the user's pull secrets. No vendor's chart or form has a documented key for them."""
+"""Gives the components' pods the user's pull secrets."""
 
 from ..config.settings import FleetSettings
 from ..core.names import OURS, Json, is_ours
@@ -42,8 +42,8 @@ def share(kube: Kube, settings: FleetSettings, workloads: list[Workload]) -> boo
     for namespace in {item.namespace for item in workloads}:
         here = [item for item in workloads if item.namespace == namespace]
         changed |= copy_to(kube, settings, namespace)
-        # NFD's chart takes the secrets as a value.
-        for account in {item.service_account for item in here if item.component != "nfd"}:
+        # An operator takes them off its ServiceAccounts again, so its policy names them for the pods.
+        for account in {item.service_account for item in here if not item.names_pull_secrets}:
             path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}"
             changed |= _attach(kube, path, settings.image_pull_secrets)
         # A pod takes its account's secrets when it is made, so one that came first and cannot start is made again.

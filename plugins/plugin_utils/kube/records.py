@@ -11,6 +11,7 @@ from ..core import typed
 from ..core.names import FORMAT, PREFIX, Json
 
 MAINTENANCE_LABEL = PREFIX + "maintenance"
+PCI_KEYS = ("class", "vendor", "device")
 # The Kubernetes client's own name, which stands in for ours in what release 0.2 and earlier wrote.
 EARLIER_FIELD_MANAGER = "OpenAPI-Generator"
 
@@ -69,13 +70,16 @@ class Origin(Record):
 
 @dataclass(frozen=True)
 class Marks:
-    """Labels for one Node, and the PCI devices for which our NodeFeatureRule is to name it."""
+    """Labels for one Node, and the PCI devices for which our NodeFeatureRule is to name it.
+
+    A device's `labelled_as` is a second vendor id, under which it is labelled too.
+    """
 
     labels: dict[str, str] = field(default_factory=dict)
     devices: list[dict[str, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if any(device.keys() != {"class", "vendor", "device"} for device in self.devices):
+        if any(not device.keys() >= set(PCI_KEYS) for device in self.devices):
             raise ValueError("A device needs its class, vendor and device")
 
     def __bool__(self) -> bool:

@@ -1,8 +1,8 @@
 """The scheduler's rules for which Nodes a pod may run on."""
 
 from ..core import selectors
-from ..core.names import Json
-from .nodes import TAINT, Node
+from ..core.names import PREFIX, Json
+from .nodes import Node
 
 
 def is_tolerated(taint: Json, tolerations: list[Json]) -> bool:
@@ -15,8 +15,8 @@ def is_tolerated(taint: Json, tolerations: list[Json]) -> bool:
 
 
 def site_taints(node: Node, tolerations: list[Json]) -> list[Json]:
-    """Those that keep such a pod away for good. Kubernetes' own pass by themselves, and so does ours."""
-    lasting = (item for item in node.taints if not item["key"].startswith(("node.kubernetes.io/", TAINT["key"])))
+    """Those that keep such a pod away for good. Kubernetes' own pass by themselves, and so do ours."""
+    lasting = (item for item in node.taints if not item["key"].startswith(("node.kubernetes.io/", PREFIX)))
     return [item for item in lasting if not is_tolerated(item, tolerations)]
 
 

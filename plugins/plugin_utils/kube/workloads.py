@@ -88,6 +88,10 @@ class Workload:
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
 
+    @property
+    def names_pull_secrets(self) -> bool:
+        return bool(self.template.get("spec", {}).get("imagePullSecrets"))
+
     def owns(self, pod: Pod) -> bool:
         """By the pod's owner, as any pod can carry a workload's labels."""
         if pod.namespace != self.namespace:

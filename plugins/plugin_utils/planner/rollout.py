@@ -48,13 +48,12 @@ def plan_rollout(fleet: Fleet, result: FleetPlan, vendors: Sequence[Vendor]) -> 
         plan = result.nodes[host.host]
         release = (host.cards.chip, plan.version)
         # The controller goes last anyway.
-        if plan.installs and release not in result.proven and not (host.is_controller or _waits_for_others(plan)):
+        if plan.installs and release not in result.proven and not (host.is_controller or _is_up_to_an_operator(plan)):
             result.canaries.setdefault(release, host.host)
 
 
-def _waits_for_others(plan: NodePlan) -> bool:
-    """An operator's upgrade takes the nodes in an order of its own."""
-    return any(step.goes_when_told for step in plan.steps if isinstance(step, NodeStep))
+def _is_up_to_an_operator(plan: NodePlan) -> bool:
+    return any(step.may_go_early for step in plan.steps if isinstance(step, NodeStep))
 
 
 def _check_room(fleet: Fleet, result: FleetPlan, vendors: Sequence[Vendor]) -> None:
@@ -88,8 +87,13 @@ def plan_order(fleet: Fleet, result: FleetPlan) -> None:
         return host.host not in canaries, host.is_controller, -seconds
 
     result.order = [host.host for host in sorted(fleet.hosts, key=place) if result.nodes[host.host].needs_slot]
-    if result.order:
-        rest = [host for host in result.order if host not in canaries]
+    if theirs := [host for host in result.order if _is_up_to_an_operator(result.nodes[host])]:
+        result.cluster.notes.append(
+            f"the operator decides when {listing(theirs, 20)} gets its driver, so our order and our budget hold only "
+            "for the reboot"
+        )
+    if ours := [host for host in result.order if host not in theirs]:
+        rest = [host for host in ours if host not in canaries]
         stages = ", then ".join(filter(None, [f"canaries {listing(canaries)}" if canaries else "", listing(rest, 20)]))
         limit = f"at most {result.budget} out of service at a time, and new idle nodes in parallel"
         result.cluster.notes.append(f"order: {stages}; {limit}")

@@ -2,13 +2,18 @@
 
 import json
 import re
+import shlex
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from ...module_utils.system.package_store import sha256_of
+from ..core.errors import Failure
+from ..core.findings import Problem
 from ..core.names import Json
 from ..core.programs import call
 
@@ -23,12 +28,50 @@ for kind in ("timestamp", "value"):
     ManifestLoader.add_constructor(f"tag:yaml.org,2002:{kind}", lambda __, node: node.value)
 
 
-def pull_chart(chart: str, version: str, folder: Path) -> Path:
-    """Its archive, in a new folder inside `folder`."""
-    destination = Path(tempfile.mkdtemp(dir=folder))
-    pinned = [f"--version={version}"] if version else []
-    call("helm", "pull", f"--destination={destination}", *pinned, "--", chart)
-    return next(destination.iterdir())
+@dataclass(frozen=True)
+class Chart:
+    # The variable that names it, without npu_. VARIABLE_sha256 pins it.
+    variable: str
+    # A URL, or a path on the controller.
+    source: str
+    version: str = ""
+    sha256: str = ""
+    # The variable that holds its version.
+    version_variable: str = ""
+    # What it is rendered with, to find its images.
+    values: Json = field(default_factory=dict)
+
+    @property
+    def is_remote(self) -> bool:
+        return "://" in self.source
+
+    def why_unpinned(self) -> list[Problem]:
+        """A chart runs privileged pods on every node, so it is pinned as a package is."""
+        if self.source.startswith("oci://") and not self.version:
+            found, fix = f"no version is given for the chart {self.source}", f"set npu_{self.version_variable}"
+            return [Problem("no-chart-version", found, "one, so that every run gets the same chart", fix)]
+        if self.is_remote and not self.sha256:
+            pull = shlex.join(["helm", "pull", self.source, *self._version_flag])
+            fix = f"run `{pull}`, check the file, and set npu_{self.variable}_sha256 to its sha256sum"
+            return [Problem("no-checksum", f"no sha256 is known for the chart {self.source}", "one", fix)]
+        return []
+
+    def fetch(self, folder: Path) -> Path:
+        """Its verified archive. A download goes into a new folder inside `folder`."""
+        archive = Path(self.source)
+        if self.is_remote:
+            destination = Path(tempfile.mkdtemp(dir=folder))
+            call("helm", "pull", f"--destination={destination}", *self._version_flag, "--", self.source)
+            archive = next(destination.iterdir())
+        if self.sha256 and (actual := sha256_of(archive)) != self.sha256:
+            found = f"the chart {self.source} has the sha256 {actual}"
+            fix = f"find out why it changed, and if it is the right chart, correct npu_{self.variable}_sha256"
+            raise Failure(Problem("package-corrupt", found, self.sha256, fix))
+        return archive
+
+    @property
+    def _version_flag(self) -> list[str]:
+        return [f"--version={self.version}"] if self.version else []
 
 
 def render(chart: Path, values: Json, *options: str) -> list[Json]:

@@ -79,8 +79,9 @@ def plan(seen: Observation, needs: list[Need]) -> Plan:
             kind, source = "cache", ""
         elif not _check_source(seen, release, source, result):
             continue
-        if kind != "cache" or not staged:
-            items.append(Delivery(release.package, release.sha256, need.stage_dir, kind, source))
+        if kind != "cache" or not (staged or need.staged_later):
+            stage_dir = "" if need.staged_later else need.stage_dir
+            items.append(Delivery(release.package, release.sha256, stage_dir, kind, source))
     if items:
         described = (item.package + (f" in {item.stage_dir}" if item.stage_dir else "") for item in items)
         result.add(StagePackages(f"stage {listing(described)}", items))
@@ -136,6 +137,7 @@ def _check_disks(seen: Observation, needs: list[Need], items: list[Delivery], re
     disks, work_dir = seen.facts.disks, seen.settings.work_dir
     demands = [(CACHE, CACHE_MB) for item in items if item.kind != "cache"]
     demands += [(item.stage_dir, STAGE_MB) for item in items if item.stage_dir]
+    demands += [(need.stage_dir, STAGE_MB) for need in needs if need.staged_later]
     if any(not need.stage_dir for need in needs):
         demands.append((work_dir, WORK_MB))
         if disks[work_dir].untrusted:

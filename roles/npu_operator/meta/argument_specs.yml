@@ -30,7 +30,7 @@ argument_specs:
       npu_volcano_enabled:
         type: bool
         default: false
-        description: Whether Ascend's Volcano is installed. For helm and mindcluster.
+        description: Whether Volcano is installed. With olm it is ACP's cluster plugin, else Ascend's own.
       npu_operator_namespace:
         type: str
         default: npu-operator
@@ -75,6 +75,9 @@ argument_specs:
       npu_nfd_module:
         type: str
         description: Module name of ACP's NFD plugin. Unset, it is looked for.
+      npu_volcano_module:
+        type: str
+        description: Module name of ACP's Volcano plugin. Unset, it is looked for.
       npu_nfd_chart:
         type: str
         default: https://github.com/kubernetes-sigs/node-feature-discovery/releases/download/v0.17.4/node-feature-discovery-chart-0.17.4.tgz
@@ -82,10 +85,16 @@ argument_specs:
       npu_nfd_chart_version:
         type: str
         description: Its version, where that is an oci:// reference.
+      npu_nfd_chart_sha256:
+        type: str
+        description: The sha256 of its archive. Any URL but the default needs one.
       npu_operator_chart:
         type: str
         default: oci://cr.openfuyao.cn/charts/npu-operator
         description: openFuyao's chart, as a file on the controller or a URL.
+      npu_operator_chart_sha256:
+        type: str
+        description: The sha256 of its archive. A URL needs one, and an oci:// reference needs npu_operator_version too.
       npu_mindcluster_package:
         type: str
         description: Huawei's Ascend-helm-deploy-tool zip on the controller, under its own name.

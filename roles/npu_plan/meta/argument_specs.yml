@@ -18,8 +18,8 @@ argument_specs:
         type: str
         choices: [operator, host]
         description: >-
-          Who installs the driver. Unset, it is what the cluster has. On a new cluster it is the operator if every
-          Node with a card is bare and passes preflight, else the host.
+          Who installs the driver. Unset, it is what the cluster has. On a new cluster it is the host, or with
+          olm the operator if every Node that may have a card is in the run, bare and idle, and passes preflight.
       npu_runtime_owner:
         type: str
         choices: [operator, host]

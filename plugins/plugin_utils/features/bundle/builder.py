@@ -12,11 +12,11 @@ from ....module_utils.engines.images import full_reference
 from ....module_utils.system import package_store
 from ...config.settings import Settings
 from ...core import local_files
-from ...core.errors import InputError, ProvisionError
+from ...core.errors import Failure, InputError, ProvisionError
 from ...core.names import Json, digest
-from ...host.bundling import Chart, Contents
+from ...host.bundling import Contents
 from ...releases.catalog import Release
-from ...releases.charts import chart_images, pull_chart
+from ...releases.charts import Chart, chart_images
 from ...steps import validation_pod
 from . import contents, fetching, manifest, programs
 from .manifest import MEMBER, File, Manifest
@@ -93,13 +93,15 @@ class Builder:
         )
 
     def _add_chart(self, chart: Chart) -> str:
-        if "://" not in chart.source:
+        if not chart.is_remote:
             return self._add_file("charts", chart.source, chart.sha256)
+        if problems := chart.why_unpinned():
+            raise Failure(*problems)
 
         def pull(target: Path) -> None:
-            shutil.move(pull_chart(chart.source, chart.version, self._scratch), target)
+            shutil.move(chart.fetch(self._scratch), target)
 
-        return self._add(f"charts/{chart.variable}.tgz", (chart.source, chart.version), pull)
+        return self._add(f"charts/{chart.variable}.tgz", (chart.source, chart.version), pull, chart.sha256)
 
     def _add_images(self, shares: list[Contents]) -> None:
         images = {*self._own.download_images, self._settings.validation_image or validation_pod.DEFAULT_IMAGE}

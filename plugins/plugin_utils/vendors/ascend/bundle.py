@@ -6,9 +6,11 @@ from ...config.settings import Settings
 from ...core import versions
 from ...core.errors import InputError
 from ...core.names import Json
-from ...host.bundling import Bundler, Chart, Contents, Held, Request
+from ...host.bundling import Bundler, Contents, Held, Request
 from ...releases.catalog import Release
+from ...releases.charts import Chart
 from .chips import normalize_chip
+from .cluster.charts import nfd_chart, operator_chart
 from .cluster.mindcluster import version_in_name
 from .releases import AscendCatalog
 from .settings import AscendFleetSettings, AscendSettings
@@ -31,8 +33,7 @@ class AscendBundler(Bundler):
 
     def values_from(self, held: Held) -> Json:
         values: Json = {variable: chart.path for variable, chart in held.charts.items()}
-        if package := held.charts.get("mindcluster_package"):
-            values["mindcluster_sha256"] = package.sha256
+        values |= {f"{name.removesuffix('_package')}_sha256": chart.sha256 for name, chart in held.charts.items()}
         if held.operator_uploads:
             values["operator_uploads"] = held.operator_uploads
         return values | {"bundled_releases": [asdict(Release(**entry)) for entry in held.record]}
@@ -58,15 +59,11 @@ def _releases(settings: Settings, request: Request) -> list[Release]:
 
 
 def _charts(fleet: AscendFleetSettings) -> list[Chart]:
-    nfd = Chart("nfd_chart", fleet.nfd_chart, fleet.nfd_chart_version)
     match fleet.operator_delivery:
         case "olm" if "nfd_chart" in fleet.given:
-            return [nfd]
+            return [nfd_chart(fleet)]
         case "helm":
-            return [
-                nfd,
-                Chart("operator_chart", fleet.operator_chart, fleet.operator_version, values=fleet.helm_values),
-            ]
+            return [nfd_chart(fleet), operator_chart(fleet)]
         case "mindcluster":
             package, sha256 = fleet.mindcluster_package, fleet.mindcluster_sha256
             if not (package and sha256):

@@ -10,6 +10,7 @@ from .tables import table
 
 _DATA = table("chips")
 _CHIPS: dict[str, dict[str, Any]] = _DATA["chips"]
+_HUAWEI = "19e5"
 _ACCELERATOR_CLASS = "1200"
 _BRIDGE_CLASS = "0604"
 _PASSTHROUGH_DRIVER = "vfio-pci"
@@ -41,6 +42,8 @@ def detect(pci: list[PciFunction], dmi_product: str = "") -> Hardware | None:
         resource=spec["resource"],
         pci_labels=[
             {"class": _ACCELERATOR_CLASS, "vendor": vendor, "device": spec["device"]}
+            # An operator knows Huawei's own id, and no OEM's.
+            | ({} if vendor == _HUAWEI else {"labelled_as": _HUAWEI})
             for vendor in sorted({function["vendor"] for function in functions})
         ],
         labels={"accelerator": spec["accelerator"], **dict(sorted(agreed_labels))},

@@ -1,6 +1,6 @@
 """The facts that only an Ascend host has, as typed values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...core import typed
 from ...core.errors import ProvisionError
@@ -36,6 +36,7 @@ class EngineVerdict:
     obstacle: str = ""
     runc: Runc | None = None
     trial: Trial | None = None
+    keeps_another_default: bool = False
 
     @classmethod
     def of(cls, engine: Engine) -> EngineVerdict:
@@ -43,10 +44,12 @@ class EngineVerdict:
             edit = configure.add_handler(engine, HANDLER)
         except ProvisionError as error:
             return cls(engine.kind, refusal=str(error), runc=engine.runc)
+        verdict = cls(
+            engine.kind, False, edit.path, edit.note, runc=engine.runc, keeps_another_default=edit.keeps_another_default
+        )
         if configure.has_handler(engine, HANDLER):
-            return cls(engine.kind, False, edit.path, edit.note, runc=engine.runc)
-        trial = Trial.of(engine, HANDLER, edit)
-        return cls(engine.kind, True, edit.path, edit.note, obstacle=engine.obstacle, runc=engine.runc, trial=trial)
+            return verdict
+        return replace(verdict, needs_edit=True, obstacle=engine.obstacle, trial=Trial.of(engine, HANDLER, edit))
 
 
 @dataclass(frozen=True)

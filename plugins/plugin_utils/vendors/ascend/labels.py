@@ -2,7 +2,8 @@
 
 import re
 
-from ...host.node_plan import Target
+from ...core.findings import listing
+from ...host.node_plan import Part, Target
 from ...host.observation import Observation
 from ...kube.feature_rule import NFD_PREFIX
 from ...kube.labels import labels_to_set
@@ -19,6 +20,8 @@ ACCELERATOR_LABEL = re.compile(rf"{NFD_PREFIX}pci-1200_({'|'.join(VENDOR_IDS)})(
 OPERATOR_PRESENT = "openfuyao.com/npu.present"
 # NFD, npu-feature-discovery, the operator and the device plugin write these.
 OF_OTHERS = (NFD_PREFIX, "openfuyao.com/", "accelerator", "host-arch", "nodeDEnable", "node-role.kubernetes.io/worker")
+# npu-feature-discovery overwrites or removes these every minute.
+OF_FEATURE_DISCOVERY = (*MASTER, *WORKER, "accelerator", "accelerator-type", "server-usage", "host-arch")
 
 
 def attracts_operator(node: Node) -> bool:
@@ -57,13 +60,22 @@ def marks(target: Target, node: Node, notes: list[str]) -> tuple[dict[str, str],
     seen, cards = target.seen, target.seen.cards.labels
     settings = seen.settings.of(AscendFleetSettings)
     if settings.has_operator:
-        # npu-feature-discovery writes the rest, except this one.
-        usage = {key: value for key, value in cards.items() if key == "server-usage"}
-        return WORKER | usage, Marks(devices=_not_in_rule(target, node))
+        # npu-feature-discovery writes the rest. It may take this one off the control plane, and then keeps it off.
+        return {} if node.control_plane and node.proof else dict(WORKER), Marks(devices=_not_in_rule(target, node))
     early = {"node-role.kubernetes.io/worker": "worker", "host-arch": HOST_ARCH[seen.facts.arch]}
     early |= {key: value for key, value in cards.items() if key != "accelerator"}
     gate = {key: value for key, value in _gate_labels(seen).items() if key not in seen.settings.node_labels}
     return early, Marks(labels_to_set(node, gate, notes))
+
+
+def check_user_labels(target: Target, part: Part) -> None:
+    node, settings = target.node, target.seen.settings
+    if node and settings.of(AscendFleetSettings).has_operator:
+        wanted = settings.node_labels
+        if keys := [key for key in OF_FEATURE_DISCOVERY if key in wanted and node.labels.get(key) != wanted[key]]:
+            found = f"npu_node_labels sets {listing(keys)}, which npu-feature-discovery overwrites every minute"
+            fix = "take it out of npu_node_labels, or set npu_operator_delivery=mindcluster"
+            part.block("label-owner", found, "one owner for each label", fix)
 
 
 def open_gate(seen: Observation, node: Node) -> Marks:

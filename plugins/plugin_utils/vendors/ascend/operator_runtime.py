@@ -38,9 +38,9 @@ def plan(target: Target, driver: Part) -> Part:
     part, node, policy = Part(about=RuntimeByOperator), target.node, reading.of(target.cluster).policy
     if not node or target.choices[Choices].runtime_owner != "operator" or driver.has(InstallByOperator):
         return part
-    if not labels.is_admitted(target, node):
+    if node.gated or not (policy and labels.is_admitted(target, node)):
         part.add(RuntimeByOperator("let the operator's pod install the runtime, and restart containerd"))
-    elif not (policy and policy.managed["runtime"]) and RUNTIME_BINARY not in target.seen.facts.paths:
+    elif not policy.managed["runtime"] and RUNTIME_BINARY not in target.seen.facts.paths:
         found = "this Node already draws the operator's pods, so its runtime pod would restart containerd with no drain"
         part.block("operator-runtime", found, "a restart in a maintenance slot", "set npu_runtime_owner=host")
     return part

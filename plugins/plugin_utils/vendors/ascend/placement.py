@@ -9,7 +9,8 @@ RUNTIME_CLASS, VOLCANO = "ascend", "volcano"
 
 def in_volcano_mode(delivery: str, switches: Mapping[str, bool]) -> bool:
     """The plugin then serves another scheduler's pod only if it takes all of a node's chips."""
-    return switches["volcano"] or delivery == "managed"
+    # ACP's Volcano is a stock one, which Alauda's plugin knows nothing of.
+    return delivery == "managed" or (switches["volcano"] and delivery != "olm")
 
 
 def runtime_class(nodes: Iterable[Node]) -> str:

@@ -155,9 +155,21 @@ def plan(target: Target) -> Part:
         elif engine.obstacle:
             fix = f"change that, or give the engine a runtime named ascend that runs {RUNTIME_BINARY} yourself"
             part.block("engine", engine.obstacle, "an engine whose configuration we can change", fix)
+        elif engine.keeps_another_default and _plugin_would_miss_the_runtime(target):
+            needed = "ascend as the default, as the device plugin hands out the driver only if that started it"
+            fix = "make runc or ascend the default there, and give the other runtime's pods a RuntimeClass"
+            part.block("default-runtime", f"{engine.edit_path}: {engine.note.rstrip('.')}", needed, fix)
         else:
             _plan_install(target, part, engine)
     return part
+
+
+def _plugin_would_miss_the_runtime(target: Target) -> bool:
+    """Huawei's charts have no value for its RuntimeClass. A node on which a pod has worked has found another way."""
+    plugins = target.cluster.running("device_plugin")
+    if not target.node or target.node.proof or any(item.template["spec"].get("runtimeClassName") for item in plugins):
+        return False
+    return target.choices[Choices].switches["device_plugin"]
 
 
 def _check_runc(part: Part, runc: Runc | None) -> None:

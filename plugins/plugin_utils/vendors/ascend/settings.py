@@ -29,7 +29,7 @@ class AscendFleetSettings(FleetSettings):
         "operator_namespace": checks.dns_label,
         "operator_package": checks.dns_name,
         "operator_form_fields": _form_fields,
-        "mindcluster_sha256": checks.normalize_sha256,
+        **dict.fromkeys(("mindcluster_sha256", "operator_chart_sha256", "nfd_chart_sha256"), checks.normalize_sha256),
     }
     SECRETS = ("npu_platform_token", "npu_platform_username", "npu_platform_password")
 
@@ -46,12 +46,15 @@ class AscendFleetSettings(FleetSettings):
     operator_form_extra: Json
     operator_uploads: list[str]
     operator_chart: str
+    operator_chart_sha256: str
     helm_values: Json
     platform_address: str
     global_kubeconfig: str
     nfd_module: str
     nfd_chart: str
     nfd_chart_version: str
+    nfd_chart_sha256: str
+    volcano_module: str
     mindcluster_package: str
     mindcluster_sha256: str
 

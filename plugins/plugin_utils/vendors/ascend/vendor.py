@@ -15,9 +15,22 @@ from ...host.work import Work
 from ...kube.client import Kube
 from ...kube.nodes import Node
 from ...kube.records import Marks
+from ...steps.labelling import LabelNode
 from ...steps.packages import DRIVER_STAGE
 from ...steps.reboot import Reboot, plan_reboot
-from . import cards, chips, container_proof, driver, labels, mindio, operator_runtime, placement, prereqs, runtime
+from . import (
+    cards,
+    chips,
+    container_proof,
+    driver,
+    labels,
+    mindio,
+    operator_driver,
+    operator_runtime,
+    placement,
+    prereqs,
+    runtime,
+)
 from .accounts import MINDCLUSTER_ACCOUNT
 from .bundle import AscendBundler
 from .choices import Choices
@@ -95,7 +108,10 @@ class Ascend(AscendClusterSide):
         reboot_part = plan_reboot(target.seen, driver_part, kind, asked, can_build=not choices.prebuilt_driver)
         # The operator's pods come with its driver, and must find the runtime there.
         installs = [runtime_part, driver_part] if by_operator else [driver_part, runtime_part]
+        labels_part = Part(about=LabelNode)
+        labels.check_user_labels(target, labels_part)
         return [
+            labels_part,
             prereqs.plan(target, driver_part, runtime_part, reboot_part),
             mindio.plan(target),
             *installs,
@@ -104,7 +120,8 @@ class Ascend(AscendClusterSide):
         ]
 
     def plan_removal(self, target: Target) -> list[Step]:
-        return [*runtime.plan_removal(target.seen), *super().plan_removal(target)]
+        steps = [*runtime.plan_removal(target.seen), *super().plan_removal(target)]
+        return [*operator_driver.plan_keeping_off(target, steps), *steps]
 
     def install_options(self, seen: Observation) -> Json:
         return driver.install_options(seen)

@@ -38,7 +38,7 @@ COMPONENTS = {
 
 
 def objects(api, operator, owner, section):
-    """A managed section's objects, its workload first."""
+    """A managed section's objects."""
     component, spec = COMPONENTS[section], owner["spec"]
     namespace = operator.namespace if operator.alauda else component.namespace or operator.namespace
     build = deployment if component.selector == MASTERS else daemon_set
@@ -47,7 +47,9 @@ def objects(api, operator, owner, section):
     pod["nodeSelector"] = component.selector | shared.get("nodeSelector", {}) | spec[section].get("nodeSelector", {})
     tolerations = [*(shared.get("tolerations") or []), *(spec[section].get("tolerations") or [])]
     pod["tolerations"] = [*CONTROL_PLANE_TAINTS, *tolerations]
-    result = [build(component.workload, namespace, pod, component.labels, owner)]
+    pod["serviceAccountName"] = component.workload
+    account = manifest("ServiceAccount", component.workload, namespace, owner=owner)
+    result = [account, build(component.workload, namespace, pod, component.labels, owner)]
     if section == "ociRuntime":
         result.append(manifest("RuntimeClass", _runtime_class(spec), owner=owner, handler=_runtime_class(spec)))
     if section == "exporter":
@@ -84,7 +86,9 @@ def _pod(api, operator, spec, section):
     elif section == "ociRuntime":
         init = on_node("install-runtime", image, "runtime", RUNTIME_HANDLER=_runtime_class(spec))
     elif section in ("devicePlugin", "exporter"):
-        main = on_node(name, image, "exporter" if section == "exporter" else "device_plugin")
+        # How the plugin learns of a runtime that the operator installs is unpublished.
+        env = {"ASCEND_DOCKER_RUNTIME": "True"} if spec["ociRuntime"].get("managed", True) else {}
+        main = on_node(name, image, "exporter" if section == "exporter" else "device_plugin", **env)
     for container in filter(None, [main, init]):
         container["imagePullPolicy"] = given.get("imagePullPolicy") or "IfNotPresent"
     if secrets := given.get("imagePullSecrets"):

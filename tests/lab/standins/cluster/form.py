@@ -39,6 +39,12 @@ def reconcile(api, state, operator):
         api.set_status(ctl, {"conditions": [condition(ctl, "Initialized", True, ""), _release(api, source, ctl, spec)]})
 
 
+def _over(live, rendered):
+    """As with Helm, a field that the chart does not render stays."""
+    nested = {key: _over(live.get(key, {}), value) for key, value in rendered.items() if isinstance(value, dict)}
+    return live | rendered | nested
+
+
 def _release(api, source, ctl, spec):
     live = api.get("NPUClusterPolicy", policy.NAME)
     if not live:
@@ -46,8 +52,8 @@ def _release(api, source, ctl, spec):
     elif annotations_of(live).get(RENDERED_FROM) != source:
         message = f'NPUClusterPolicy "{policy.NAME}" exists and cannot be imported into the current release'
         return condition(ctl, "ReleaseFailed", True, "InstallError", message)
-    elif live.get("spec") != spec:
-        api.edit(live, [{"op": "add", "path": "/spec", "value": spec}])
+    elif live.get("spec") != (wanted := _over(live.get("spec", {}), spec)):
+        api.edit(live, [{"op": "add", "path": "/spec", "value": wanted}])
     return condition(
         ctl, "Deployed", True, "UpgradeSuccessful" if ctl["metadata"]["generation"] > 1 else "InstallSuccessful"
     )

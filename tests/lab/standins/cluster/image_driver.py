@@ -7,13 +7,14 @@ from .acp import SYSTEM_NAMESPACE
 from .images import COMPONENT_IMAGES, PREBUILT_DRIVER_IMAGE
 from .kinds import manifest
 from .node_labels import npu_device
-from .objects import annotations_of, is_deleting, labels_of, name_of, namespace_of, now, status_of
+from .objects import annotations_of, is_deleting, labels_of, name_of, namespace_of, now, owned_by, status_of
 from .workloads import EVERY_TAINT, on_node, pod_spec, sleeper
 
 POD_LABELS = {"app": "npu-driver-daemonset"}
 REBOOT_REQUIRED = "npu.openfuyao.com/reboot-required"
 APPROVE_REBOOT = "npu.openfuyao.com/approve-reboot"
 UPGRADE_STATE = "npu.openfuyao.com/driver-upgrade-state"
+OWN_CORDON = "lab.test/cordoned-by-the-operator"
 CHIPS = {"d500": "310p", "d802": "910b"}
 
 
@@ -70,6 +71,19 @@ def _choose_image(api, spec, pod, node):
         api.edit(pod, [choose, {"op": "add", "path": "/spec/schedulingGates", "value": []}])
 
 
+def _own_drain(api, node, begins):
+    """It cordons and drains as it asks for a reboot, whatever the pods hold. It lifts only its own cordon."""
+    if begins and not node["spec"].get("unschedulable"):
+        api.set_metadata(node, annotations={OWN_CORDON: "true"})
+        api.edit(node, [{"op": "add", "path": "/spec/unschedulable", "value": True}])
+        here = (pod for pod in api.list("Pod") if pod["spec"].get("nodeName") == name_of(node))
+        for pod in (pod for pod in here if not owned_by(pod, "DaemonSet")):
+            api.delete(pod)
+    elif not begins and OWN_CORDON in annotations_of(node):
+        api.edit(node, [{"op": "add", "path": "/spec/unschedulable", "value": False}])
+        api.set_metadata(node, annotations={OWN_CORDON: None})
+
+
 def _handle_reboot(api, state, spec, pod, node):
     name, namespace, boot_id = name_of(node), namespace_of(pod), node["status"]["nodeInfo"]["bootID"]
     finished = [each["state"].get("terminated") for each in status_of(pod).get("initContainerStatuses", [])]
@@ -82,6 +96,8 @@ def _handle_reboot(api, state, spec, pod, node):
         api.apply(manifest("Event", f"{name}.{boot_id}", "default", message="The driver needs a reboot", **details))
     labels = {REBOOT_REQUIRED: "true", UPGRADE_STATE: "node-reboot-required"}
     api.set_metadata(node, labels if required else dict.fromkeys(labels))
+    if required != (REBOOT_REQUIRED in labels_of(node)):
+        _own_drain(api, node, required)
 
     rebooter = api.get("Pod", f"npu-reboot-{name}", namespace)
     approved = annotations_of(node).get(APPROVE_REBOOT) == "true"

@@ -21,6 +21,7 @@ BUILT_IN = {
     "Pod": Kind("v1", "pods"),
     "RuntimeClass": Kind("node.k8s.io/v1", "runtimeclasses", False),
     "Service": Kind("v1", "services"),
+    "ServiceAccount": Kind("v1", "serviceaccounts"),
 }
 CUSTOM = {
     "CatalogSource": Kind("operators.coreos.com/v1alpha1", "catalogsources"),

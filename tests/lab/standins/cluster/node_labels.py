@@ -5,6 +5,8 @@ from .objects import labels_of, name_of
 from .workloads import MASTERS, WORKERS
 
 DAEMON_SET = "npu-feature-discovery"
+# It removes each of these that it has not computed.
+OWNED = (*MASTERS, *WORKERS, "accelerator", "accelerator-type", "server-usage", "host-arch")
 # PCI device: the accelerator, and its accelerator-type by count of chips.
 PRODUCTS = {
     "d100": ("Ascend310", {}),
@@ -21,6 +23,19 @@ def npu_device(node):
     return next((each for each in PRODUCTS if labels.get(f"{PREFIX}pci-1200_19e5_{each}.present") == "true"), None)
 
 
+def device_rules():
+    def rule(device):
+        ids = {"class": "1200", "vendor": "19e5", "device": device}
+        expressions = {key: {"op": "In", "value": [value]} for key, value in ids.items()}
+        return {
+            "name": device,
+            "labels": {f"pci-1200_19e5_{device}.present": "true"},
+            "matchFeatures": [{"feature": "pci.device", "matchExpressions": expressions}],
+        }
+
+    return list(map(rule, PRODUCTS))
+
+
 def container_runtime(node):
     return node["status"]["nodeInfo"]["containerRuntimeVersion"].split(":")[0]
 
@@ -28,11 +43,12 @@ def container_runtime(node):
 def reconcile(api, nfd_reports):
     if any(name_of(each) == DAEMON_SET for each in api.list("DaemonSet")):
         for node in api.list("Node"):
-            api.set_metadata(node, _role_labels(node) | _npu_labels(node, nfd_reports.get(name_of(node))))
+            computed = _role_labels(node) | _npu_labels(node, nfd_reports.get(name_of(node)))
+            api.set_metadata(node, dict.fromkeys(OWNED) | computed)
 
 
 def _role_labels(node):
-    if any(f"node-role.kubernetes.io/{role}" in labels_of(node) for role in ("control-plane", "master")):
+    if "node-role.kubernetes.io/control-plane" in labels_of(node):
         return MASTERS
     return WORKERS | {"node-role.kubernetes.io/worker": "worker"}
 

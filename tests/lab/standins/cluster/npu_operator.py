@@ -6,13 +6,15 @@ import requests
 
 from . import catalog, components, form, image_driver, node_labels, policy
 from .images import FEATURE_DISCOVERY_IMAGE
+from .kinds import manifest
 from .nfd import PREFIX
 from .objects import condition, is_rolled_out, labels_of, name_of, namespace_of, owned_by, status_of
 from .workloads import VOLCANO_CRDS, daemon_set, ensure_namespace, pod_spec, sleeper
 
 KIND = "NPUClusterPolicy"
+OWN_RULE = "npu-operator-labels"
 WORKLOAD_KINDS = ("DaemonSet", "Deployment")
-OWNED_KINDS = (*WORKLOAD_KINDS, "RuntimeClass", "Service", "ServiceMonitor")
+OWNED_KINDS = (*WORKLOAD_KINDS, "RuntimeClass", "Service", "ServiceAccount", "ServiceMonitor")
 COMPONENTS_FOLDER = "/var/lib/npu-operator/components/"
 
 
@@ -27,6 +29,7 @@ def reconcile(api, state):
     if not api.get(KIND, policy.NAME):
         # The garbage collector takes up to 30 s to notice a new kind.
         _prune(api, keep=[])
+    _own_rule(api, state)
     if not operator:
         return
     form.reconcile(api, state, operator)
@@ -38,6 +41,16 @@ def reconcile(api, state):
     except (requests.HTTPError, ValueError) as error:
         reason, message, states = "ReconcileFailed", str(error), {}
     api.set_status(owner, _status(operator, owner, reason, message, states))
+
+
+def _own_rule(api, state):
+    """Alauda's procedure has nobody write a rule, and still the pods reach every card. So its bundle brings one."""
+    installed = [name_of(each) for each in api.list("ClusterServiceVersion")]
+    if state.faults.get("vendor_rule", bool(installed)) and api.serves("NodeFeatureRule"):
+        labels = {"olm.owner": installed[-1]} if installed else None
+        api.apply(manifest("NodeFeatureRule", OWN_RULE, labels=labels, spec={"rules": node_labels.device_rules()}))
+    elif live := api.get("NodeFeatureRule", OWN_RULE):
+        api.delete(live)
 
 
 def _running_operator(api):
@@ -59,6 +72,8 @@ def _converge(api, state, operator, owner):
     for node in nodes:
         if node_labels.container_runtime(node) != "containerd":
             raise ValueError(f"node {name_of(node)} does not run containerd")
+        if not any((each["type"], each["status"]) == ("Ready", "True") for each in node["status"]["conditions"]):
+            raise ValueError(f"the kubelet of node {name_of(node)} does not answer configz")
     managed = [section for section in components.COMPONENTS if spec[section].get("managed", True)]
     if operator.alauda:
         managed = [section for section in managed if not section.startswith("vc")]
@@ -71,15 +86,19 @@ def _converge(api, state, operator, owner):
     if "devicePlugin" in managed and not skipped and (rival := _rival_device_plugin(api)):
         return "ComponentConflict", f"device plugin {rival} selects the same nodes", {}
     states = dict.fromkeys(components.COMPONENTS, "unmanaged")
-    keep = _feature_discovery(api, operator, owner)
+    keep, held_up = _feature_discovery(api, operator, owner), False
     for section in managed:
         wanted = components.objects(api, operator, owner, section)
         if state.faults.get("no_servicemonitor"):
             wanted = [obj for obj in wanted if obj["kind"] != "ServiceMonitor"]
         keep += wanted
+        # An unavailable pod of a DaemonSet ends the pass, so no later component is made or changed.
+        if held_up:
+            states[section] = "pending"
+            continue
         live = [_take_over(api, state, obj) for obj in wanted if not (skipped and obj["kind"] == "DaemonSet")]
-        ready = all(is_rolled_out(obj) for obj in live if obj["kind"] in WORKLOAD_KINDS)
-        states[section] = "running" if ready else "deploying"
+        waiting = [obj["kind"] for obj in live if obj["kind"] in WORKLOAD_KINDS and not is_rolled_out(obj)]
+        states[section], held_up = "deploying" if waiting else "running", "DaemonSet" in waiting
     _prune(api, keep)
     if operator.image_driver and "driver" in managed:
         image_driver.reconcile(api, state, operator, spec)
@@ -123,6 +142,8 @@ def _take_over(api, state, obj):
     if existing and not owned_by(existing, KIND):
         state.record("npu-operator", "replace", obj["kind"], namespace_of(obj), name_of(obj))
         api.delete(existing)
+    elif existing and existing.get("imagePullSecrets"):
+        api.edit(existing, [{"op": "remove", "path": "/imagePullSecrets"}])
     return api.apply(obj)
 
 
@@ -145,8 +166,9 @@ def _status(operator, owner, reason, message, states):
         name = COMPONENTS_FOLDER + components.COMPONENTS[section].status_name
         previous = entries[name]["state"] if name in entries else {"type": "pending"}
         if previous["type"] != state_type:
-            why = {"running": "Reconciled", "deploying": "ComponentNotReady", "unmanaged": "ComponentUnmanaged"}
-            state = {"type": state_type, "reason": why[state_type], "message": f"the component is {state_type}"}
+            why = {"running": "Reconciled", "unmanaged": "ComponentUnmanaged"}
+            reason_for_state = why.get(state_type, "ComponentNotReady")
+            state = {"type": state_type, "reason": reason_for_state, "message": f"the component is {state_type}"}
             entries[name] = {"name": name, "state": state, "prevState": previous}
     return {
         "phase": "Ready" if ready else "NotReady",

@@ -17,7 +17,7 @@ from ....core.steps import Phase, Plan, Tag
 from ....host.extension import ClusterWork
 from ....kube.cluster import Cluster
 from ....kube.nodes import CONTROL_PLANE_LABELS
-from ....releases.charts import pull_chart, render
+from ....releases.charts import Chart, render
 from ....releases.images import in_registry
 from ....steps.packages import DRIVER_STAGE
 from ..choices import Choices
@@ -39,6 +39,32 @@ class WantedRelease:
     version: str
     values: Json
     from_zip: bool = False
+    # What `Chart` has beside those.
+    sha256: str = ""
+    variable: str = ""
+    version_variable: str = ""
+
+    @classmethod
+    def of(cls, name: str, namespace: str, chart: Chart, values: Json) -> WantedRelease:
+        pin = (chart.sha256, chart.variable, chart.version_variable)
+        return cls(name, namespace, chart.source, chart.version, values, False, *pin)
+
+    @property
+    def source(self) -> Chart:
+        return Chart(self.variable, self.chart, self.version, self.sha256, self.version_variable)
+
+
+def nfd_chart(settings: AscendFleetSettings) -> Chart:
+    source = settings.nfd_chart
+    sha256 = settings.nfd_chart_sha256 or table("charts")["sha256"].get(source, "")
+    return Chart(
+        "nfd_chart", source, settings.nfd_chart_version if "://" in source else "", sha256, "nfd_chart_version"
+    )
+
+
+def operator_chart(settings: AscendFleetSettings) -> Chart:
+    pin = (settings.operator_version, settings.operator_chart_sha256, "operator_version")
+    return Chart("operator_chart", settings.operator_chart, *pin, values=settings.helm_values)
 
 
 @dataclass(frozen=True)
@@ -57,6 +83,7 @@ class InstallReleases(SideStep):
     def arguments(self) -> Json:
         data = {"format": str(FORMAT), **{f"release.{item.name}": item.namespace for item in self.releases}}
         data |= {f"values.{item.name}": digest(item.values) for item in self.releases}
+        data |= {f"chart.{item.name}": item.sha256 for item in self.releases if item.sha256}
         record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {**RECORD, "labels": OURS}, "data": data}
         return super().arguments() | {"record": record}
 
@@ -88,12 +115,10 @@ class InstallChartsAfterNodes(InstallCharts):
 
 
 def _as_file(release: WantedRelease, settings: FleetSettings, folder: Path) -> Path:
-    if "://" in release.chart:
+    if not release.from_zip:
         # Fetched apart from the install, so that the proxy never carries the calls to the cluster.
         with transport.through(settings.of(Settings).route):
-            return pull_chart(release.chart, release.version, folder)
-    if not release.from_zip:
-        return Path(release.chart)
+            return release.source.fetch(folder)
     archive = Path(settings.of(AscendFleetSettings).mindcluster_package)
     try:
         charts = {path.name.lower(): path for path in package_store.extract(archive, folder, ".tgz")}
@@ -131,7 +156,10 @@ def add_release(result: Plan, kind: type[InstallReleases], cluster: Cluster, run
             result.block("helm-busy", f"release {name} is {current.status}", "no other Helm operation on it", fix)
         # A change of values must not bring a newer chart with it.
         version = wanted.version if moving else current.chart_version
-        wanted = replace(wanted, namespace=current.namespace, version=version)
+        is_other_chart = wanted.chart.startswith("oci://") and wanted.version not in ("", version)
+        sha256 = current.chart_sha256 if is_other_chart else wanted.sha256
+        wanted = replace(wanted, namespace=current.namespace, version=version, sha256=sha256)
+    result.problems += wanted.source.why_unpinned()
     if "helm" not in here.programs:
         result.block("no-helm", "no helm on the controller's PATH", "Helm 3 or 4", "install it")
     if "://" not in chart and not wanted.from_zip and chart not in here.files:
@@ -162,8 +190,8 @@ def plan_openfuyao(choices: Choices, cluster: Cluster, run: Run) -> Plan:
         image_values("openfuyao", settings.image_registry),
         settings.helm_values,
     )
-    namespace, chart, version = settings.operator_namespace, settings.operator_chart, settings.operator_version
-    add_release(result, InstallCharts, cluster, run, WantedRelease("npu-operator", namespace, chart, version, values))
+    wanted = WantedRelease.of("npu-operator", settings.operator_namespace, operator_chart(settings), values)
+    add_release(result, InstallCharts, cluster, run, wanted)
     return result
 
 

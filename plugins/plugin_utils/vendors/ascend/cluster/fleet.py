@@ -7,16 +7,17 @@ from ....core.steps import Plan, Tag
 from ....host.fleet import Fleet, FleetPlan
 from ....kube.labels import labels_to_set
 from ....steps.driver import InstallDriver
+from ....steps.gate_taint import TaintNodes
 from ....steps.labelling import LabelOtherNodes
 from .. import labels
 from ..choices import Choices
 from ..operator_driver import InstallByOperator
 from ..settings import AscendFleetSettings
-from . import reading, upgrade
+from . import reach, reading, upgrade
 from .driver_image import image_tag
 from .health import policy_trouble
 from .ownership import driver_versions
-from .plan import Confirm, installed_delivery, plan_side
+from .plan import ORDER, Confirm, installed_delivery, plan_side
 
 KUBELET_WITHOUT_ENDPOINT = re.compile(r"v1\.(1?\d|2[0-6])\.")
 
@@ -43,7 +44,9 @@ def plan_cluster(fleet: Fleet, result: FleetPlan) -> None:
     if run.upgrading:
         upgrade.adjust(fleet, result, side)
     if choices.driver_owner == "operator" and not run.verify_only:
-        _check_operator_driver(fleet, result, side)
+        _check_one_version(fleet, side)
+    if "operator" in (choices.driver_owner, choices.runtime_owner) and any_going and not run.verify_only:
+        _plan_gate(fleet, result, side)
     if choices.settings.has_operator and any_going and not run.verify_only:
         _check_every_node(fleet, side)
     if Tag.OPERATOR not in run.tags:
@@ -61,25 +64,39 @@ def _driver_tags(fleet: Fleet, result: FleetPlan) -> frozenset[str]:
     return frozenset(image_tag(host, plan.version) for host, plan in plans if plan.has(InstallByOperator))
 
 
-def _check_operator_driver(fleet: Fleet, result: FleetPlan, side: Plan) -> None:
-    """Our rule keeps the driver's pods off a Node, unless something else has already labelled it."""
-    if reading.of(fleet.cluster).installs_driver:
-        return
-    hosts = fleet.of_vendor("ascend")
-    if len(asked := driver_versions(hosts)) > 1:
+def _check_one_version(fleet: Fleet, side: Plan) -> None:
+    if not reading.of(fleet.cluster).installs_driver and len(asked := driver_versions(fleet.of_vendor("ascend"))) > 1:
         fix = "set one npu_driver_version, or npu_driver_owner=host"
         side.block(
             "driver-versions", f"the nodes ask for drivers {listing(asked)}", "one, as the operator has one", fix
         )
-    at_risk = [node.name for node in fleet.unmatched_nodes() if labels.attracts_operator(node)]
-    for host in hosts:
-        node, blocked = fleet.node_of(host), result.nodes[host.host].problems
-        if not host.driver.absent or (node and (blocked or node.skipped) and labels.attracts_operator(node)):
-            at_risk.append(host.host)
+
+
+def _plan_gate(fleet: Fleet, result: FleetPlan, side: Plan) -> None:
+    """For an operator whose pods install the driver or the runtime."""
+    choices, policy, hosts = result.choices[Choices], reading.of(fleet.cluster).policy, fleet.of_vendor("ascend")
+    new = [key for key in reach.INSTALLERS if choices.switches[key] and not (policy and policy.managed[key])]
+    going = [node for node in map(fleet.node_of, result.going(hosts)) if node]
+    early = reach.to_taint(fleet, going, switches_on="driver" in new or not policy)
+    can_taint, at_risk = reach.taint_is_gate(choices.settings, fleet.cluster), list[str]()
+    if new:
+        at_risk = reach.bystanders(fleet, {node.name for node in going})
+        at_risk += [host.host for host in hosts if "driver" in new and not host.driver.absent]
+    fix = "set " + " and ".join(f"npu_{key}_owner=host" for key in new)
     if at_risk:
-        found = f"the operator's driver pods could start on {listing(at_risk)}, which is not known to be bare and ready"
-        fix = "include and fix those nodes, or set npu_driver_owner=host"
-        side.block("operator-over-driver", found, "no such Node", fix)
+        found = f"the operator's {new[0]} pods could start on {listing(at_risk)}, which this run must not change"
+        side.block(
+            "operator-over-driver", found, "no such Node", f"include those nodes in the run and fix them, or {fix}"
+        )
+    elif new and early and not can_taint:
+        found = f"the operator's {new[0]} pods would start on {listing(node.name for node in early)} with no drain"
+        side.block("no-gate", found, "a label or a taint that keeps them off until each node's turn", fix)
+    elif can_taint and (names := [node.name for node in early if not node.gated]):
+        summary = f"taint {listing(names, 20)}, so that no new pod starts there before that node's turn"
+        side.add(TaintNodes(summary, names))
+        side.steps.sort(key=lambda step: ORDER.index(type(step)))
+    if side.steps and (choices.switches["mindio_tft"] or choices.switches["mindio_acp"]):
+        side.notes.append("MindIO's pods select no Node, so they also start on those that this run leaves out")
 
 
 def _check_every_node(fleet: Fleet, side: Plan) -> None:
@@ -93,6 +110,10 @@ def _check_every_node(fleet: Fleet, side: Plan) -> None:
     if old := [node.name for node in nodes if KUBELET_WITHOUT_ENDPOINT.match(node.kubelet_version)]:
         needed = "1.27 or later on every Node, as the operator reads the engine's socket from its configuration"
         side.block("operator-nodes", f"{listing(old)} has an older kubelet", needed, fix)
+    # Once its DaemonSets are there, the other nodes get their pods without it.
+    if not fleet.cluster.running("device_plugin") and (down := [node.name for node in nodes if not node.ready]):
+        needed = "every kubelet to answer, or the operator deploys nothing"
+        side.block("operator-nodes", f"{listing(down)} is not Ready", needed, f"bring it back, or {fix}")
 
 
 def _require_cluster_side(fleet: Fleet, result: FleetPlan, side: Plan) -> None:

@@ -25,6 +25,8 @@ class HelmRelease:
     ours: bool
     # Somebody has given it values that we did not, or has installed it anew.
     edited: bool = False
+    # Of the chart that we installed, if it was pinned.
+    chart_sha256: str = ""
 
 
 def read_releases(kube: Kube, recorded: dict[str, str]) -> dict[str, HelmRelease]:
@@ -49,6 +51,7 @@ def read_releases(kube: Kube, recorded: dict[str, str]) -> dict[str, HelmRelease
             release.get("config") or {},
             ours=recorded.get(f"release.{release['name']}") == release["namespace"],
             edited=recorded.get(f"values.{release['name']}") not in (None, digest(release.get("config") or {})),
+            chart_sha256=recorded.get(f"chart.{release['name']}", ""),
         )
         for release in stored
     }

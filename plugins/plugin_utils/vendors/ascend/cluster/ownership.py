@@ -7,10 +7,11 @@ from ....core.findings import listing
 from ....host.fleet import Fleet
 from ....host.node_plan import NodePlan
 from ....host.observation import Observation
+from ....steps.occupants import survey
 from .. import labels
 from ..choices import Choices
 from ..settings import AscendFleetSettings
-from . import olm_state, reading
+from . import olm_state, reach, reading
 from .daemons import tolerations_for
 from .mindcluster import mindcluster_version
 from .policy import Policy
@@ -44,6 +45,8 @@ def _driver_owner(fleet: Fleet, try_plan: TryPlan) -> tuple[str, str]:
         return settings.driver_owner, "npu_driver_owner says so"
     if own.policy:
         return "operator" if own.installs_driver else "host", "the cluster's NPUClusterPolicy has it so"
+    if settings.operator_delivery == "helm":
+        return "host", "only the host's driver can be upgraded and rolled back node by node"
     if obstacle := _obstacle_to_operator(fleet, try_plan):
         return "host", obstacle
     return "operator", "every Node with a card is bare and passed preflight"
@@ -65,15 +68,37 @@ def _obstacle_to_operator(fleet: Fleet, try_plan: TryPlan) -> str:
         return "the nodes need different driver versions, and an operator has one"
     trial = try_plan(_with_owner(fleet, "operator", upgrading=False))
     failed = [f"{host} ({plan.problems[0].code})" for host, plan in trial.items() if plan.problems]
-    return f"{listing(failed)} did not pass preflight for the operator" if failed else ""
+    if failed:
+        return f"{listing(failed)} did not pass preflight for the operator"
+    return _obstacle_to_gate(fleet, [host for host in hosts if not trial[host.host].skipped])
+
+
+def _obstacle_to_gate(fleet: Fleet, going: list[Observation]) -> str:
+    nodes = {node.name: host for host in going if (node := fleet.node_of(host))}
+    if reached := reach.bystanders(fleet, set(nodes)):
+        return f"the operator's pods could reach {listing(reached)}, which this run must not change"
+    if not reach.taint_is_gate(fleet.settings.of(AscendFleetSettings), fleet.cluster):
+        return "the operator's pods tolerate the taint that would keep them off a node until its turn"
+    cluster = fleet.cluster
+    in_use = [
+        host.host
+        for name, host in nodes.items()
+        if not survey(host, cluster.pods.get(name, []), [], cluster.budgets, cluster.workloads).idle
+    ]
+    # Each node would be closed to new pods until its turn, whatever the budget.
+    return f"{listing(in_use)} runs pods, and only a taint on every node holds the operator back" if in_use else ""
 
 
 def _with_owner(fleet: Fleet, driver_owner: str, upgrading: bool) -> Choices:
     settings, own, hosts = fleet.settings.of(AscendFleetSettings), reading.of(fleet.cluster), fleet.of_vendor("ascend")
     delivery, by_operator = settings.operator_delivery, driver_owner == "operator"
     policy, switches = own.policy if settings.has_operator else None, dict(settings.switches)
+    given = settings.given
+    if delivery == "olm":
+        # There it is the platform's plugin, and no part of the form.
+        switches["volcano"], given = False, given - {"volcano_enabled"}
     if policy and own.is_somebody_elses:
-        unset = [key for key in switches if key != "runtime" and f"{key}_enabled" not in settings.given]
+        unset = [key for key in switches if key != "runtime" and f"{key}_enabled" not in given]
         switches |= {key: policy.managed[key] for key in unset}
     operator_version = olm_state.operator_version(settings, own.olm, upgrading) if delivery == "olm" else ""
     # There the runtime's switch also makes the CDI specs that Alauda's plugin needs, whoever has the driver.

@@ -6,14 +6,21 @@ from ....core.names import OURS
 from ....core.steps import Plan
 from ....host.extension import ClusterWork
 from ....kube.cluster import Cluster
+from ....kube.nodes import Node
 from ....kube.scheduling import site_taints
+from ....steps.gate_taint import TaintNodes
 from .. import labels
 from ..choices import Choices
 from ..tables import table
-from . import charts, console, driver_image, form, mindcluster, nfd, olm, reading
+from . import charts, console, driver_image, form, mindcluster, nfd, olm, pull_secrets, reading, volcano
+from .platform_plugins import InstallPlugin
 from .steps import ApplyWhatIsLeft, Milestone, SideStep, before_nodes
 
 SINGLE_INSTANCE = ("ascend_operator", "clusterd", "volcano")
+AS_CONTROL_PLANE = (
+    "give the Node for the operator the label node-role.kubernetes.io/control-plane, "
+    "or set npu_operator_delivery=mindcluster and name it in npu_master_nodes"
+)
 RUNTIME_CLASS = {
     "apiVersion": "node.k8s.io/v1",
     "kind": "RuntimeClass",
@@ -53,12 +60,17 @@ ORDER = (
     olm.Upload,
     nfd.InstallNfdPlugin,
     nfd.InstallNfdChart,
+    volcano.InstallVolcanoPlugin,
     driver_image.AllowImages,
     CreateRuntimeClass,
     olm.Subscribe,
     olm.InstallOperator,
+    volcano.AwaitVolcano,
+    TaintNodes,
     olm.FillInForm,
     charts.InstallCharts,
+    charts.InstallChartsAfterNodes,
+    pull_secrets.NamePullSecrets,
     Confirm,
 )
 
@@ -97,28 +109,27 @@ def _plan_operator(choices: Choices, cluster: Cluster, run: Run, driver_tags: fr
     result.merge(nfd.plan_nfd(choices.settings, cluster, run))
     result.merge(driver_image.plan_whitelist(choices, cluster, driver_tags))
     if choices.settings.operator_delivery == "olm":
-        needs_upload = result.has(nfd.InstallNfdPlugin) and not nfd.is_offered(choices.settings, cluster)
+        result.merge(volcano.plan(choices.settings, cluster))
+        plugins = (step.plugin for step in result.steps if isinstance(step, InstallPlugin))
+        needs_upload = not all(plugin.offered(choices.settings, cluster) for plugin in plugins)
         result.merge(olm.plan(choices, cluster, run, needs_upload))
     else:
         result.merge(charts.plan_openfuyao(choices, cluster, run))
+    pull_secrets.plan(choices, cluster, result)
     if result.steps or _unconfirmed(choices, cluster):
         result.add(Confirm("confirm each switch in the NPUClusterPolicy"))
 
 
 def _check_components(choices: Choices, cluster: Cluster, result: Plan) -> None:
     components, on, own = table("components"), choices.switches, reading.of(cluster)
-    by_policy, through_olm = own.policy.managed if own.policy else {}, choices.settings.operator_delivery == "olm"
+    by_policy = own.policy.managed if own.policy else {}
     for key in (key for key in components if on[key] and not by_policy.get(key)):
         if others := [item for item in cluster.running(key) if item.helm_release != "mindcluster"]:
             variable = "npu_driver_owner=host" if key == "driver" else f"npu_{key}_enabled=false"
             found = f"{components[key]['title']} is already installed, as {others[0]}"
             result.block("already-installed", found, "one owner for it", f"set {variable}, or remove that one")
-    if on["volcano"] and through_olm:
-        found = "Alauda's operator does not deploy Volcano"
-        fix = "install ACP's Volcano cluster plugin, and set npu_volcano_enabled=false"
-        result.block("no-such-component", found, "only components that it has", fix)
-    elif on["clusterd"] and not on["volcano"] and not cluster.running("volcano"):
-        fix = "install ACP's Volcano cluster plugin" if through_olm else "set npu_volcano_enabled=true"
+    if on["clusterd"] and not (on["volcano"] or choices.settings.switches["volcano"] or cluster.running("volcano")):
+        fix = "set npu_volcano_enabled=true"
         result.block("needs-volcano", "ClusterD is on, and the cluster has no Volcano", "Volcano", fix)
     if own.is_somebody_elses:
         for key in (key for key in components if on[key] != by_policy[key]):
@@ -136,7 +147,15 @@ def _check_masters(choices: Choices, cluster: Cluster, result: Plan) -> None:
     if unknown:
         result.block("no-master", f"no Node is named {listing(unknown)}", needed, "correct npu_master_nodes")
     elif settings.has_operator and not masters:
-        result.block("no-master", "no control-plane Node is visible", needed, "name one in npu_master_nodes")
+        result.block("no-master", "no control-plane Node is visible", needed, AS_CONTROL_PLANE)
+    elif settings.has_operator and (workers := [node.name for node in masters if not _keeps_label(node, cluster)]):
+        found = f"npu-feature-discovery takes masterselector off {listing(workers)}, which is no control-plane Node"
+        result.block("no-master", found, needed, AS_CONTROL_PLANE)
     elif not settings.has_operator and has_deployments and all(site_taints(node, []) for node in masters):
         found = "every master is tainted, and MindCluster's Deployments tolerate nothing"
         result.block("no-master", found, f"{needed} without taints", "name one in npu_master_nodes")
+
+
+def _keeps_label(node: Node, cluster: Cluster) -> bool:
+    has_kept_it = cluster.running("feature_discovery") and labels.MASTER.items() <= node.labels.items()
+    return node.control_plane or bool(has_kept_it)

@@ -8,6 +8,7 @@ from ....kube.cluster import Reference
 from ..tables import table
 
 POLICY_API = "npu.openfuyao.com/v1"
+POLICY_PATH = f"/apis/{POLICY_API}/npuclusterpolicies/cluster"
 VERSION_VARIABLE = "DRIVER_VERSION"
 
 

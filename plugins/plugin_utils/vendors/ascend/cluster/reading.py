@@ -12,7 +12,7 @@ from ..settings import AscendFleetSettings
 from .helm_releases import RECORD, RELEASE_NAMES, HelmRelease, read_releases
 from .olm_objects import Olm, read_olm
 from .platform import Platform, read_platform
-from .policy import POLICY_API, Form, Policy
+from .policy import POLICY_API, POLICY_PATH, Form, Policy
 
 # NPUOperatorCtl's group is unconfirmed, so every group with a likely name is asked for its kinds.
 API_GROUPS = ("npu", r"nfd\.k8s-sigs", r"operators\.coreos", r"^app\.alauda", r"scheduling\.volcano")
@@ -63,7 +63,7 @@ def of(cluster: Cluster) -> AscendCluster:
 
 
 def read_policy(kube: Kube) -> Policy | None:
-    item = kube.get(f"/apis/{POLICY_API}/npuclusterpolicies/cluster")
+    item = kube.get(POLICY_PATH)
     return Policy.of(POLICY_API, item) if item else None
 
 
@@ -84,7 +84,7 @@ def read(link: ClusterLink, cluster: Cluster) -> AscendCluster:
         control=Form.of(cluster.apis["NPUOperatorCtl"].version, control) if control else None,
         rule=_reference("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", rule),
         rule_nodes=feature_rule.nodes_named(rule),
-        other_rules=[name for name, item in rules.items() if not _is_of_the_components(item["metadata"])],
+        other_rules=[name for name, item in rules.items() if not _is_of_the_components(item["metadata"], settings)],
         runtime_class=_reference("node.k8s.io/v1", "RuntimeClass", kube.get(RUNTIME_CLASS)),
         record=_reference("v1", "ConfigMap", record),
         releases={} if delivery == "managed" else read_releases(kube, record.get("data", {})),
@@ -95,9 +95,10 @@ def read(link: ClusterLink, cluster: Cluster) -> AscendCluster:
     )
 
 
-def _is_of_the_components(rule: Json) -> bool:
+def _is_of_the_components(rule: Json, settings: AscendFleetSettings) -> bool:
     owners = {owner["kind"] for owner in rule.get("ownerReferences", [])}
-    by_operator = bool(owners & {"NPUClusterPolicy", "NPUOperatorCtl"})
+    by_olm = rule.get("labels", {}).get("olm.owner", "").startswith(f"{settings.operator_package}.")
+    by_operator = by_olm or bool(owners & {"NPUClusterPolicy", "NPUOperatorCtl"})
     return by_operator or rule.get("annotations", {}).get(HELM_RELEASE) in RELEASE_NAMES
 
 

@@ -14,6 +14,7 @@ from .helm_releases import UNREADABLE
 from .olm_state import wanted_csv
 from .reading import AscendCluster
 from .steps import in_global_cluster
+from .volcano import VOLCANO
 
 # Removing this release would delete every job of its kinds.
 KEPT_RELEASE = "mindcluster-crds"
@@ -74,7 +75,11 @@ def plan(choices: Choices, own: AscendCluster) -> Plan:
     if "npu-operator" in edited:
         return result
     result.steps += RemoveOperator.of(_removable(*forms, own.rule, own.runtime_class) + _olm(choices, own, result))
-    plugins = [item.reference for item in own.platform.installed if item.reference.ours] if own.platform else []
+    ours = [item for item in own.platform.installed if item.reference.ours] if own.platform else []
+    volcano = VOLCANO.among(ours, choices.settings)
+    plugins = [item.reference for item in ours if item not in volcano]
+    if volcano:
+        result.notes.append("ACP's Volcano plugin stays, as your jobs and queues would go with it")
     kept = {KEPT_RELEASE, *edited}
     if own.other_rules:
         result.notes.append(f"NFD stays, as the NodeFeatureRule {listing(own.other_rules)} needs it")
@@ -90,6 +95,13 @@ def plan(choices: Choices, own: AscendCluster) -> Plan:
     if own.record and not kept & own.releases.keys():
         result.steps += RemoveRecord.of([own.record])
     return result
+
+
+def ends_the_operator(removal: Plan, own: AscendCluster) -> bool:
+    """Afterwards no policy is left that could install a driver."""
+    release = removal.find(RemoveReleases)
+    by_helm = release and any(item.name == "npu-operator" for item in release.releases)
+    return bool(by_helm or not own.form or (own.form.reference.removable and removal.has(RemoveOperator)))
 
 
 def _olm(choices: Choices, own: AscendCluster, result: Plan) -> list[Reference]:

@@ -1,7 +1,7 @@
 """What the shared flow asks of Ascend about the cluster."""
 
 from ....config.settings import FleetSettings
-from ....core.findings import Problem
+from ....core.findings import Problem, listing
 from ....core.names import Json
 from ....core.steps import Plan
 from ....core.typed import ByType
@@ -12,8 +12,10 @@ from ....host.observation import Observation
 from ....kube.client import Kube
 from ....kube.cluster import Cluster
 from ....kube.workloads import Workload
+from ....steps.gate_taint import UntaintNodes
 from ...base import BaseVendor
 from ..choices import Choices
+from ..operator_driver import KeepOperatorOff
 from ..settings import AscendFleetSettings
 from . import controller, daemons, health, ownership, reading, removal
 from .components import COMPONENTS, NFD
@@ -40,7 +42,13 @@ class AscendClusterSide(BaseVendor):
         plan_cluster(fleet, result)
 
     def plan_cluster_removal(self, fleet: Fleet, result: FleetPlan) -> Plan:
-        return removal.plan(result.choices[Choices], reading.of(fleet.cluster))
+        own = reading.of(fleet.cluster)
+        plan = removal.plan(result.choices[Choices], own)
+        planned = [result.node_names[host] for host, item in result.nodes.items() if item.has(KeepOperatorOff)]
+        tainted = sorted({*planned, *(node.name for node in fleet.cluster.nodes.values() if node.gated)})
+        if tainted and removal.ends_the_operator(plan, own):
+            plan.add(UntaintNodes(f"take our taint off {listing(tainted)}", tainted))
+        return plan
 
     def daemons(self, target: Target) -> tuple[str, ...]:
         return daemons.needed(target.choices[Choices])

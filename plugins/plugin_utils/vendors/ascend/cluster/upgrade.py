@@ -9,6 +9,7 @@ from ....core.findings import listing
 from ....core.steps import Plan
 from ....host.fleet import Fleet, FleetPlan
 from ....host.node_plan import check_consent
+from ....steps.occupants import survey
 from .. import labels
 from ..choices import Choices
 from ..operator_driver import APPROVAL
@@ -61,10 +62,19 @@ def _check_operator_driver(fleet: Fleet, result: FleetPlan, side: Plan) -> None:
     served = [node for node in cluster.nodes.values() if labels.attracts_operator(node)]
     resources = fleet.of_vendor("ascend")[0].vendor.card_resources
     busy = [str(pod) for node in served for pod in cluster.pods.get(node.name, []) if pod.requested(resources)]
+    unsafe = [
+        f"pod {name}"
+        for host in result.going(fleet.of_vendor("ascend"))
+        for pods in [cluster.pods.get(result.node_names[host.host], [])]
+        for name in survey(host, pods, [], cluster.budgets, cluster.workloads).unsafe_to_evict
+        if name not in busy
+    ]
     left_out = [node.name for node in served if node.name not in ready]
     approved = [node.name for node in served if APPROVAL in node.annotations]
     block(left_out, "is left out, skipped or blocked", "include and fix it")
     block(busy, "holds a card, and Alauda asks for every NPU workload to be stopped first", "stop it")
+    fix = "let it finish, or allow its eviction with npu_evict_selector"
+    block(unsafe, "would lose work, as the operator evicts before we can wait for it", fix)
     block(approved, "has its reboot approved in advance", f"remove {APPROVAL}")
     if not (own.control and own.control.reference.ours):
         block(["the form"], "is not ours", "change the version there yourself")

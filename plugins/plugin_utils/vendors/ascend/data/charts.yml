@@ -41,3 +41,7 @@ managed:
   - {namespace: kube-system, name: ascend-device-plugin-daemonset}
   - {namespace: kube-system, name: npu-exporter}
   - {namespace: mindx-dl, name: ascend-operator-manager}
+# By URL, from the index of NFD's own Helm repository.
+sha256:
+  https://github.com/kubernetes-sigs/node-feature-discovery/releases/download/v0.17.4/node-feature-discovery-chart-0.17.4.tgz: >-
+    5ed8736e1760a3e81890eb2d363164eb5e4950244de5e6e67d577d7c1e28a40f

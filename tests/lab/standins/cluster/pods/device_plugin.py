@@ -2,7 +2,9 @@
 
 import json
 import os
+import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import node
 from endpoint import Endpoint, fingerprint
 from wire import field
 
+KUBECTL = "/usr/libexec/lab-kubectl"
 MANAGER = Path("/dev/davinci_manager")
 # Starting `chips` every second would keep a core busy, so it runs when one of these changes.
 CHIP_INPUTS = (node.FAULTS, node.HARDWARE, Path("/run/lab/modules"), Path("/dev"))
@@ -18,7 +21,24 @@ POLL_SECONDS = 0.5
 FAMILY = {"910b": "Ascend910", "310p": "Ascend310P"}.get(node.chip())
 
 
+def placed_by_volcano():
+    """Whether a pod that waits for its chips here came through that scheduler."""
+    here = f"--field-selector=spec.nodeName={socket.gethostname()},status.phase=Pending"
+    command = [KUBECTL, "--kubeconfig=/etc/kubernetes/kubelet.conf", "get", "pods", "-A", here, "--output=json"]
+    pods = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["items"]
+    return any(pod["spec"]["schedulerName"] == "volcano" for pod in pods)
+
+
 def grant(device_ids):
+    if (
+        "-volcanoType=true" in " ".join(sys.argv)
+        and len(device_ids) < len(endpoint.healthy)
+        and not placed_by_volcano()
+    ):
+        raise RuntimeError("not get valid pod")
+    # Unless the Ascend runtime started the plugin itself, it gives bare devices, and so no driver and no npu-smi.
+    if os.environ.get("ASCEND_DOCKER_RUNTIME") != "True":
+        return b""
     ids = sorted(int(name.rpartition("-")[2]) for name in device_ids)
     return field(1, field(1, "ASCEND_VISIBLE_DEVICES") + field(2, ",".join(map(str, ids))))
 

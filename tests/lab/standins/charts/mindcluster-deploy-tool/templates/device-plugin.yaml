@@ -23,5 +23,5 @@
   "labels" (dict "name" "ascend-device-plugin-ds") "account" "ascend-device-plugin-sa" "logs" "devicePlugin"
   "args" (list $args) "hostPaths" $hostPaths
   "pod" (dict "hostPID" true "priorityClassName" "system-node-critical" "tolerations" $tolerations)
-  "script" "exec nsenter -t 1 -m -- /usr/libexec/lab/python3 -u /opt/lab/cluster/pods/device_plugin.py 3>/dev/termination-log") }}
+  "script" "exec nsenter -t 1 -m -- /usr/libexec/lab/python3 -u /opt/lab/cluster/pods/device_plugin.py \"$0\" 3>/dev/termination-log") }}
 {{- end }}
