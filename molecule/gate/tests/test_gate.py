@@ -28,7 +28,9 @@ def failed_canary(lab, play):
     play.host_vars = {"a910": {"npu_install_timeout": 25}}
     result = play("site.yml", ok=False, **ASKED)
     play.host_vars = {}
+    # The repair by hand. The failed build has left a tree over which the installer would fail again.
     lab.node("a910").set_faults()
+    lab.node("a910").sh("rm -rf /var/lib/dkms/davinci_ascend")
     return result
 
 

@@ -40,7 +40,7 @@ def taint_is_gate(settings: AscendFleetSettings, cluster: Cluster) -> bool:
 def is_reached(settings: AscendFleetSettings, cluster: Cluster, node: Node) -> bool:
     """The operator's driver pod is on this Node or on its way, and we have not let it in."""
     own = reading.of(cluster)
-    is_kept_off = node.gated and taint_is_gate(settings, cluster)
+    is_kept_off = (node.gated or node.tainted_by_us) and taint_is_gate(settings, cluster)
     return own.installs_driver and labels.attracts_operator(node) and not (is_kept_off or _is_in_rule(cluster, node))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -23,7 +22,7 @@ FAMILY = {"910b": "Ascend910", "310p": "Ascend310P"}.get(node.chip())
 
 def placed_by_volcano():
     """Whether a pod that waits for its chips here came through that scheduler."""
-    here = f"--field-selector=spec.nodeName={socket.gethostname()},status.phase=Pending"
+    here = f"--field-selector=spec.nodeName={os.environ['NODE_NAME']},status.phase=Pending"
     command = [KUBECTL, "--kubeconfig=/etc/kubernetes/kubelet.conf", "get", "pods", "-A", here, "--output=json"]
     pods = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["items"]
     return any(pod["spec"]["schedulerName"] == "volcano" for pod in pods)
