@@ -84,6 +84,10 @@ def is_cordoned(lab, node):
     return kube_node(lab, node)["spec"].get("unschedulable", False)
 
 
+def taints(lab, node):
+    return [taint["key"] for taint in kube_node(lab, node)["spec"].get("taints", [])]
+
+
 def allocatable(lab, node):
     return int(kube_node(lab, node)["status"]["allocatable"].get(RESOURCES[node.profile.chip], 0))
 

@@ -32,6 +32,7 @@ def evictions(lab, app):
         and entry["name"].startswith(app)
         and entry["code"] == 201
         and not entry["dry_run"]
+        and not entry["dry_run"]
     ]
 
 

@@ -1,5 +1,6 @@
 import json
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from typing import Any, ClassVar
 
@@ -7,13 +8,17 @@ from ..plugin_utils.adapter import api_server
 from ..plugin_utils.adapter.action import ProvisionAction, show
 from ..plugin_utils.adapter.file_store import FileStore
 from ..plugin_utils.apply import planning, summary
-from ..plugin_utils.apply.maintenance import change_and_verify
+from ..plugin_utils.apply.board import Turn
 from ..plugin_utils.apply.runner import carry_out
-from ..plugin_utils.apply.store import FLEET
+from ..plugin_utils.apply.store import FLEET, Key, update
+from ..plugin_utils.apply.turns import Fork, take_turn
 from ..plugin_utils.core.names import Json
 from ..plugin_utils.core.steps import Phase
 from ..plugin_utils.host.node_plan import Progress
 from ..plugin_utils.host.work import Work
+
+# For each host: what its turns came to, whichever fork took them.
+RESULT = Key[Json]("result", {})
 
 # Ansible imports this before it forks, and only when the plan has been made.
 if (planned := FileStore().get(FLEET)) and planned.has_cluster:
@@ -26,7 +31,11 @@ class ActionModule(ProvisionAction):
             "type": "str",
             "choices": ["preflight", "prepare", "change", "require_plan", "require_success"],
             "required": True,
-        }
+        },
+        # The turn for which this call was delegated to another host.
+        "turn": {"type": "dict"},
+        # Ansible's loop ends with this call.
+        "is_last": {"type": "bool", "default": False},
     }
 
     def act(self, **arguments: Any) -> Json:
@@ -38,30 +47,49 @@ class ActionModule(ProvisionAction):
                 progress = self.session.progress(self.host)
                 return {"changed": arguments["do"] == "prepare" and bool(progress.plan.during(*Phase))}
             case "prepare":
-                return self._work(lambda work: carry_out(work, Phase.PREPARE))
+                return self._work(self.host, lambda work: carry_out(work, Phase.PREPARE))
             case "change":
-                return self._work(partial(change_and_verify, self.session))
+                return self._change(Turn(**arguments["turn"]) if arguments["turn"] else None, arguments["is_last"])
         progress = self.session.progress(self.host)
         problems = summary.reasons_to_fail(progress, self.session.fleet, finished=arguments["do"] == "require_success")
         if problems:
             return {"failed": True, "msg": "\n".join(map(str, problems))}
         return _view(progress) if arguments["do"] == "require_plan" else {}
 
-    def _work(self, do: Callable[[Work], object]) -> Json:
-        seen, progress = self.session.observation(self.host), self.session.progress(self.host)
-        if (
-            not seen
-            or not progress.plan.steps
-            or progress.all_problems
-            or progress.verdict
-            or self.session.fleet.all_problems
-        ):
+    def _change(self, delegated: Turn | None, is_last: bool) -> Json:
+        """Only Ansible can connect to another host, so such a turn goes back to its loop as `next`."""
+        session, fleet = self.session, self.session.fleet
+        if fleet.all_problems or not fleet.order:
+            return self._work(self.host, partial(take_turn, session, turn=Turn(self.host)))
+        hosts = list(map(str, self.variables["ansible_play_batch"]))
+        fork = Fork(session, self.host, hosts, fleet.forks)
+        turn, self.subject = delegated, "rollout"
+        while turn := turn or (None if delegated and is_last else fork.next_turn()):
+            if turn.host != (delegated.host if delegated else self.host):
+                return {"next": asdict(turn)}
+            try:
+                result = self._work(turn.host, partial(take_turn, session, turn=turn))
+                update(session.rollout, RESULT.of(turn.host), partial(_merged, result))
+            finally:
+                self.subject = "rollout"
+                fork.end_turn(turn)
+            turn = None
+        return session.rollout.get(RESULT.of(self.host))
+
+    def _work(self, host: str, do: Callable[[Work], object]) -> Json:
+        seen, progress = self.session.observation(host), self.session.progress(host)
+        if not (seen and progress.plan.steps) or progress.is_finished or self.session.fleet.all_problems:
             return {}
+        self.subject = host
         with self.session.working_on(seen, self.connection) as work:
             do(work)
-        for problem in work.progress.problems[:1]:
-            show(f"{self.host}: stopped ({problem.code})")
+        for problem in [] if work.progress.put_off else work.progress.problems[:1]:
+            show(f"{host}: stopped ({problem.code})")
         return {"changed": work.changed} | ({"diff": work.diffs} if self._task.diff else {})
+
+
+def _merged(result: Json, earlier: Json) -> Json:
+    return earlier | {key: value for key, value in result.items() if value}
 
 
 def _view(progress: Progress) -> Json:

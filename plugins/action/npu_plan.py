@@ -17,7 +17,9 @@ from ..plugin_utils.core.steps import Phase
 from ..plugin_utils.features.bundle import use
 from ..plugin_utils.host.fleet import FleetPlan
 from ..plugin_utils.planner import tags
-from ..plugin_utils.steps.drain import TakeSlot
+
+# How often one fork may work for another host. After that, the fork of a later host takes over.
+MOST_TURNS = 10_000
 
 
 class ActionModule(AskingAction):
@@ -56,7 +58,7 @@ class ActionModule(AskingAction):
         return FleetRun(
             replace(run, partial=partial, limited=partial and limited),
             hosts,
-            forks=int(self.variables["ansible_forks"]),
+            forks=min(filter(None, [int(self.variables["ansible_forks"]), self._task.throttle])),
         )
 
     def _show(self, plan: FleetPlan) -> None:
@@ -73,13 +75,12 @@ class ActionModule(AskingAction):
         """What the flow's tasks go by."""
         # One task labels the whole fleet, so labels alone give a host no task of its own.
         own_work = Phase if self.check_mode else (Phase.PREPARE, Phase.DRAIN, Phase.VERIFY)
-        slots = {host: item.find(TakeSlot) for host, item in plan.nodes.items() if item.needs_slot}
         labels = any(item.during(Phase.ADMIT) for item in plan.nodes.values())
         return {
             "planned": True,
             "to_ask": [],
             "busy": [host for host, item in plan.nodes.items() if item.during(*own_work)],
-            "resuming": [host for host, slot in slots.items() if slot and slot.resuming],
+            "turns": MOST_TURNS if plan.order and len(self.session.fleet.hosts) > self.session.fleet.forks else 1,
             "touches_cluster": not self.check_mode and (labels or bool(plan.cluster.during(Phase.BEFORE_NODES))),
             "finishes_cluster": not self.check_mode and self.session.fleet.has_cluster and not plan.cluster.problems,
         }

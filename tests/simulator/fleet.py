@@ -15,7 +15,7 @@ from .vendor import CARD, CHIP, CHIPS, GATE, OLD, PLUGIN
 
 # The label by which a user may consent to a pod's eviction.
 CONSENT = {"evict": "yes"}
-STORAGE = "storage"
+STORAGE, SPANNING = "storage", "spanning"
 TOLERATES_ALL = [{"operator": "Exists"}]
 SCRATCH = [{"name": "scratch", "emptyDir": {}}]
 # The fewest and the most nodes with cards, and how many of 1,000 fleets have that size.
@@ -149,6 +149,14 @@ def job_with_cards(world, machine):
     _create(world, workload("Job", _name(world, "train", _ends_or_not(world)), pod=spec, backoffLimit=0))
 
 
+def job_across_nodes(world, machine):
+    """It starts again wherever its pods fit."""
+    name, count = _name(world, SPANNING, _ends_or_not(world)), world.random.randint(2, 3)
+    _create(
+        world, workload("Job", name, pod=pod_spec({CARD: CHIPS}), parallelism=count, completions=count, backoffLimit=9)
+    )
+
+
 def job_that_takes_every_card(world, machine):
     """It lands as soon as the cards are offered, so it can leave none for the validation pod."""
     spec = pod_spec({CARD: CHIPS}, affinity=affinity_to(machine.node_name), tolerations=TOLERATES_ALL)
@@ -187,6 +195,7 @@ WORKLOADS = (
     replicas_that_tolerate_the_cordon,
     job,
     job_with_cards,
+    job_across_nodes,
     job_that_takes_every_card,
     bare_pod,
     local_data,

@@ -77,6 +77,8 @@ def _play(world):
         max_parallel=random.choice((2, 20)) if size < 9 else 20,
         max_failures=random.choice((1, 1, 3)),
         evict_selector=random.choice(("", "evict=yes")),
+        evict_after=random.choice((0, 0, 20)),
+        rollout_wait=random.choice((None, None, 0, 200)),
         slot_timeout=100,
     )
     closes_in = random.choice((5, 30, 100)) if random.random() < 0.05 else None
@@ -90,7 +92,7 @@ def _play(world):
     _run_under_faults(world, goal, settings.changed(start_before=window))
     world.faults.stop()
     recovery.clear_the_way(world)
-    _rerun(world, goal, settings.changed(slot_timeout=900), before)
+    _rerun(world, goal, settings.changed(slot_timeout=900, rollout_wait=None), before)
 
 
 def _run_under_faults(world, goal, settings):

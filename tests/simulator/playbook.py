@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 from functools import partial
 
 from plugins.module_utils.system import npu_facts
-from plugins.plugin_utils.apply import cluster_side, maintenance, planning, summary
+from plugins.plugin_utils.apply import cluster_side, planning, summary
+from plugins.plugin_utils.apply.board import Turn
 from plugins.plugin_utils.apply.runner import carry_out
 from plugins.plugin_utils.apply.session import Session
 from plugins.plugin_utils.apply.store import SEEN, FleetRun
+from plugins.plugin_utils.apply.turns import Fork, take_turn
 from plugins.plugin_utils.config.run import EVERYTHING, Goal, Run
 from plugins.plugin_utils.core.errors import ProvisionError
 from plugins.plugin_utils.core.steps import Phase, Tag
@@ -17,7 +19,6 @@ from plugins.plugin_utils.host.link import Link
 from plugins.plugin_utils.host.observation import Unobserved
 from plugins.plugin_utils.kube.client import Kube
 from plugins.plugin_utils.planner import observe
-from plugins.plugin_utils.steps.drain import TakeSlot
 
 from .clock import EPOCH
 from .run_store import RunStore
@@ -31,6 +32,8 @@ class Playbook:
         self._forks, self._clock = forks, world.clock
         self._store = RunStore(world.clock, self._wake_sleepers)
         self.sleepers, self.tasks = {}, []
+        # The background tasks that end with the run, and those that sleep until then.
+        self._followers, self._sleeping_helpers = [], {}
         self.killed = False
         # What set_stats would hand over.
         self.result = None
@@ -38,6 +41,7 @@ class Playbook:
 
     def kill(self, with_its_processes):
         self.killed = True
+        self._end_helpers()
         processes = [self.process, *(task.process for task in self.tasks if with_its_processes)]
         # The caller may be one of them, and does not return from its own end.
         for process in sorted(processes, key=lambda process: process is self._clock.current_task):
@@ -57,14 +61,21 @@ class Playbook:
             plan, to_ask = self._for_fleet(self._plan_again)
         plans = plan.nodes
         busy = [host for host in self.hosts if plans[host].during(Phase.PREPARE, Phase.DRAIN, Phase.VERIFY)]
-        resuming = [host for host in busy if plans[host].needs_slot and plans[host].find(TakeSlot).resuming]
         self._for_hosts(busy, partial(self._work, lambda session, work: carry_out(work, Phase.PREPARE)))
-        if any(item.during(Phase.ADMIT) for item in plans.values()):
+        if plan.cluster.during(Phase.BEFORE_NODES) or any(item.during(Phase.ADMIT) for item in plans.values()):
             self._for_fleet(self._prepare_cluster)
-        for hosts in (resuming, busy):
-            self._for_hosts(hosts, partial(self._work, maintenance.change_and_verify))
+        self._for_hosts(busy, partial(self._change, busy))
         self.result = self._for_fleet(summary.whole)
+        self._end_helpers()
         self.world.run_has_ended(self)
+
+    def _end_helpers(self):
+        """Each notices the run's end within a moment."""
+        self._store.wake_all()
+        for process in self._followers:
+            self._clock.after(0.5, process.kill)
+        for process in self._sleeping_helpers:
+            process.wake(0.5)
 
     def __str__(self):
         return f"{self.name} ({self.goal} {self.settings.driver_version}, {len(self.hosts)} hosts)"
@@ -101,9 +112,24 @@ class Playbook:
         except ProvisionError as error:
             session.fail_fleet(error.problems)
 
+    def _change(self, hosts, session, task):
+        if session.fleet.all_problems or not session.fleet.order:
+            self._take_turn(Turn(task.host), session, task)
+            return
+        fork = Fork(session, task.host, hosts, self._forks)
+        task.host = ""
+        while turn := fork.next_turn():
+            # Each turn is a task of its own, as a delegated call is.
+            self._start(turn.host, lambda own, turn=turn: self._take_turn(turn, self._session(own), own)).process.join()
+            task.sleep(0)
+            fork.end_turn(turn)
+
+    def _take_turn(self, turn, session, task):
+        self._work(lambda session, work: take_turn(session, work, turn), session, task)
+
     def _work(self, do, session, task):
         seen, progress = session.observation(task.host), session.progress(task.host)
-        if not (progress.all_problems or progress.verdict or session.fleet.all_problems):
+        if not (progress.is_finished or session.fleet.all_problems):
             with session.working_on(seen, task) as work:
                 do(session, work)
 
@@ -141,15 +167,23 @@ class Playbook:
         )
 
         def connect(kubeconfig, context):
-            return Kube(tasks[clock.current_task].send, clock.sleep)
+            own = tasks[clock.current_task]
+            return Kube(own.send, clock.sleep, watch=own.watch)
 
-        def in_background(function):
-            self._start(task.host, lambda _: function(self._sleep_while_alive), keeps_lease=True)
+        def in_background(function, ends_with_run=False):
+            helper = self._start(task.host, lambda _: function(self._sleep_while_alive), keeps_lease=True)
+            if ends_with_run:
+                self._followers.append(helper.process)
+                if self.killed:
+                    self._end_helpers()
 
         return Session(self._store, waiter, (VENDOR,), connect, in_background, self.name)
 
     def _sleep_while_alive(self, seconds):
-        self._clock.sleep(seconds)
+        if self.process.alive:
+            self._sleeping_helpers[process := self._clock.current_task] = None
+            process.suspend(seconds)
+            del self._sleeping_helpers[process]
         return self.process.alive
 
     def _wake_sleepers(self):

@@ -13,13 +13,14 @@ from datetime import datetime
 from plugins.plugin_utils.apply.slots import PAUSE_LABEL
 from plugins.plugin_utils.config.run import Goal
 from plugins.plugin_utils.core.names import PREFIX
-from plugins.plugin_utils.kube import leases
+from plugins.plugin_utils.kube import leases, steering
 from plugins.plugin_utils.kube.nodes import SKIP_LABEL
+from plugins.plugin_utils.kube.pods import EVICT_AFTER
 from plugins.plugin_utils.kube.records import MAINTENANCE_LABEL as MAINTENANCE
 from plugins.plugin_utils.kube.records import State
 
 from .clock import EPOCH
-from .fleet import CONSENT, STORAGE
+from .fleet import CONSENT, SPANNING, STORAGE
 from .machine import app_of, is_validation
 from .objects import EMPTY, controller_of, is_finished, is_ready, is_terminating, labels_of
 from .placement import devices_of
@@ -76,6 +77,14 @@ def foreign_marks(node):
     return [key for key in keys if not key.startswith(PREFIX) and key not in GATE]
 
 
+def is_closed(node):
+    return bool(node) and any(taint["key"] == steering.CLOSED_KEY for taint in node["spec"].get("taints", ()))
+
+
+def apart_from_steering(node):
+    return {**node["spec"], "taints": steering.without_steering(node["spec"].get("taints", ()))}
+
+
 def stays_on_its_node(pod):
     return (controller_of(pod) or EMPTY).get("kind") in ("DaemonSet", "Node")
 
@@ -102,6 +111,8 @@ class Promises:
         self._proven = {machine.running for machine in world.with_cards}
         self._in_service = {machine.node_name for machine in world.with_cards if machine.running}
         self._pod_ran = {}
+        # By run and job: when its first pod was evicted.
+        self._interrupted = {}
         self._took_a_lease = set()
         # By node: the nodes that were down or cordoned when it was claimed.
         self._down_at_claim = {}
@@ -345,7 +356,10 @@ class Promises:
         self._check_records(task, machine, old, new)
         if differing := {*foreign_marks(old)} ^ {*foreign_marks(new)}:
             raise BrokenPromise("other people's settings", f"{task} changes {min(differing)} on {name}")
-        if old["spec"] == new["spec"] and claim_of(old) == claim_of(new):
+        if apart_from_steering(old) == apart_from_steering(new) and claim_of(old) == claim_of(new):
+            if old["spec"] != new["spec"]:
+                self._check_steering(task, machine, old, new)
+                return
             moves_gate = (GATE.items() <= labels_of(old).items()) != (GATE.items() <= labels_of(new).items())
             if task.host and (moves_gate or task in self._took_a_lease):
                 self._check_lease(task, name, "it labels or annotates the Node")
@@ -372,6 +386,30 @@ class Promises:
                 (self._in_service.add if machine.installed else self._in_service.discard)(name)
             if not is_cordoned(new):
                 self.lost_claims.discard(name)
+
+    def _check_steering(self, task, machine, old, new):
+        if is_closed(new) and not is_closed(old):
+            self._world.note(f"{task} closes {machine.node_name}")
+            self._world.counts["act: closing"] += 1
+            if claim_of(new) and "holder" in claim_of(new):
+                raise BrokenPromise("closing", f"{task} closes {machine.node_name}, which is in maintenance")
+
+    def _check_notice(self, task, pod):
+        seconds, uid = task.playbook.settings.evict_after, pod["metadata"]["uid"]
+        if seconds and why_unsafe(pod) and not 0 <= self._since["notice", uid] <= self._now() - seconds + 1:
+            raise BrokenPromise("notice", f"{task} evicts {pod['metadata']['name']} without its whole notice")
+
+    def _check_interruption(self, task, pod):
+        """A job that spans nodes leaves them all at once, with no slot."""
+        job, name = app_of(pod), pod["metadata"]["name"]
+        first = self._interrupted.setdefault((task.playbook, job), self._now())
+        if self._since["arrival", pod["metadata"]["uid"]] > first:
+            raise BrokenPromise("one interruption", f"{task} evicts {name}, which replaces a pod that it has evicted")
+        if not (job.startswith(SPANNING) and task.playbook.settings.evict_selector):
+            raise BrokenPromise("no work is lost", f"{task} evicts {name} outside its node's maintenance")
+        self._check_notice(task, pod)
+        self._world.note(f"{task} interrupts {name}")
+        self._world.counts["act: interruption"] += 1
 
     def _claimed(self, task, name, resumed):
         self._mark("claim", name)
@@ -423,9 +461,12 @@ class Promises:
                 self._mark("cards taken", node)
         if old and new and labels_of(old) != labels_of(new):
             self._mark("labels", pod["metadata"]["uid"])
+        if old and new and EVICT_AFTER in new["metadata"].get("annotations", EMPTY) and verb != "evict":
+            self._since.setdefault(("notice", pod["metadata"]["uid"]), self._now())
         if isinstance(who, RunTask):
             self.acts += 1
-            if old and not (is_validation(old) or is_terminating(old) or is_finished(old)):
+            is_removed = not new or is_terminating(new)
+            if old and is_removed and not (is_validation(old) or is_terminating(old) or is_finished(old)):
                 self._run_removes_pod(who, verb, old)
         elif not (old and new) or is_ready(old) != is_ready(new) or is_terminating(old) != is_terminating(new):
             self._mark("readiness", app_of(pod))
@@ -433,6 +474,9 @@ class Promises:
     def _run_removes_pod(self, task, verb, pod):
         name, machine = pod["metadata"]["name"], self._world.machines[pod["spec"]["nodeName"]]
         node = machine.node_name
+        if not task.host:
+            self._check_interruption(task, pod)
+            return
         self._check_lease(task, node, f"it removes {name}")
         if app_of(pod) == PLUGIN:
             return
@@ -447,13 +491,14 @@ class Promises:
         consent |= self._since["labels", pod["metadata"]["uid"]] >= task.woke_at
         if why_unsafe(pod) and not consent:
             raise BrokenPromise("no work is lost", f"{task} evicts {name}, which {why_unsafe(pod)}")
+        self._check_notice(task, pod)
         if not is_cordoned(machine.node):
             self._blame(task, self._since["cordon", node], "drained", f"{name} is evicted from an uncordoned node")
             return
         if stage_of(machine.node) == "draining":
             self._check_may_begin(task, node, f"{name} is evicted")
         self._begin(task, machine, evicts=True)
-        if is_ready(pod) and not consent:
+        if is_ready(pod) and (not consent or app_of(pod).startswith(("web", "slow", "cache"))):
             self._check_last_replica(task, pod)
 
     def _check_last_replica(self, task, pod):

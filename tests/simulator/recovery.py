@@ -3,12 +3,13 @@
 import math
 
 from plugins.plugin_utils.config.run import Goal
+from plugins.plugin_utils.core.names import PREFIX
 from plugins.plugin_utils.kube.nodes import SKIP_LABEL
 
 from . import fleet
 from .faults import set_pause
 from .objects import controller_of, labels_of
-from .promises import MAINTENANCE, BrokenPromise, claim_of, is_cordoned, is_tainted
+from .promises import MAINTENANCE, BrokenPromise, claim_of, is_cordoned
 from .vendor import CARD, CHIPS, OLD
 
 # Longer than any event takes to end by itself, and than a failed pod takes to be replaced.
@@ -76,7 +77,7 @@ def check_converged(world, playbook, versions):
         node, name = machine.node, machine.node_name
         wrong = {
             "is cordoned": is_cordoned(node),
-            "is tainted": is_tainted(node),
+            "is tainted": any(taint["key"].startswith(PREFIX) for taint in node["spec"].get("taints", ())),
             "has a claim": claim_of(node) or MAINTENANCE in labels_of(node),
             f"runs driver {machine.running!r}": machine.running not in versions[name],
             "has an install that is not live": machine.installed != machine.running or machine.records.get("install"),

@@ -1,5 +1,6 @@
 """A run's store, in memory."""
 
+import math
 from copy import copy
 
 from plugins.plugin_utils.apply.store import FREED_BY, FleetRun
@@ -7,11 +8,13 @@ from plugins.plugin_utils.host.node_plan import Progress
 
 from .clock import Lock
 
+POLL_SECONDS = 0.02
+
 
 class RunStore:
     def __init__(self, clock, on_freed_slot):
         self._clock, self._on_freed_slot = clock, on_freed_slot
-        self._values, self._locks = {}, {}
+        self._values, self._locks, self._watching = {}, {}, {}
 
     def get(self, key):
         return _own_copy(self._values.get(key.name, key.default))
@@ -20,6 +23,23 @@ class RunStore:
         if key is FREED_BY and value != self.get(key):
             self._on_freed_slot()
         self._values[key.name] = _own_copy(value)
+        if key.name in self._watching:
+            self._wake(key.name)
+
+    def await_change(self, key, known, seconds):
+        if self.get(key) == known and seconds > 0:
+            task = self._clock.current_task
+            self._watching.setdefault(key.name, {})[task] = None
+            task.suspend(seconds + POLL_SECONDS if seconds < math.inf else None)
+            self._watching.get(key.name, {}).pop(task, None)
+
+    def wake_all(self):
+        for name in list(self._watching):
+            self._wake(name)
+
+    def _wake(self, name):
+        for task in self._watching.pop(name, ()):
+            task.wake(POLL_SECONDS)
 
     def locked(self, name):
         if name not in self._locks:

@@ -2,6 +2,7 @@
 
 from plugins.plugin_utils.core.errors import Failure
 from plugins.plugin_utils.core.findings import Problem
+from plugins.plugin_utils.kube.client import KubeError
 
 from .node_programs import READ_ONLY
 
@@ -47,6 +48,18 @@ class RunTask:
             return 0, "the connection was reset"
         self.answered_at = self._clock.now()
         return answer
+
+    def watch(self, path, query):
+        world = self._world
+        for event in world.cluster.api.watch(path, query) if self._is_served() else ():
+            if not self._is_served():
+                break
+            yield event
+        if not self._is_served():
+            raise KubeError(0, "the watch broke off")
+
+    def _is_served(self):
+        return self._clock.now() >= max(self._world.api_down_until, self._world.forbidden_until)
 
     def exchange(self, call, seconds, job=""):
         world, name = self._world, call.func.__name__

@@ -8,9 +8,7 @@ from .cluster import Cluster
 class World:
     def __init__(self, clock, random):
         self.clock, self.random = clock, random
-        self.cluster = Cluster(
-            clock, lambda pod: self.machines[pod["spec"]["nodeName"]].behaviour_of(pod), serves_watches=False
-        )
+        self.cluster = Cluster(clock, lambda pod: self.machines[pod["spec"]["nodeName"]].behaviour_of(pod))
         self.store = self.cluster.store
         self.machines = {}
         # The hosts that Ansible knows. A machine without a card need not be one.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.plugin_utils.kube.records import Claim, State
-from plugins.plugin_utils.planner.budget import Limits, budget_of, obstacle, with_those_ahead
+from plugins.plugin_utils.planner.budget import Limits, budget_of, obstacle
 
 NEW = Claim("910b", installs=True, in_budget=False)
 claims = st.builds(
@@ -32,20 +32,6 @@ def test_no_order_of_arrivals_exceeds_a_limit(arrivals, budget, parallel, proven
     assert sum(bool(claim.guarded) for claim in admitted) <= 1
     canaries = [claim.chip for claim in admitted if claim.installs]
     assert proven or len(canaries) == len(set(canaries))
-
-
-@given(st.lists(claims, max_size=12), st.integers(1, 3), st.booleans(), st.randoms(use_true_random=False))
-def test_whoever_asks_first_the_slots_go_by_the_order_and_none_stays_free(waiting, budget, proven, random):
-    limits = Limits(budget, 20)
-    line = [(f"node-{number}", replace(claim, in_budget=True), proven) for number, claim in enumerate(waiting)]
-    in_turn = with_those_ahead({}, line, limits)
-    assert all(obstacle(claim, in_turn, limits, proven) for node, claim, _ in line if node not in in_turn)
-    admitted = {}
-    for place in random.sample(range(len(line)), len(line)):
-        node, claim, _ = line[place]
-        if not obstacle(claim, with_those_ahead(admitted, line[:place], limits), limits, proven):
-            admitted[node] = claim
-    assert admitted == in_turn
 
 
 def test_new_nodes_wait_for_their_own_chips_canary_only():

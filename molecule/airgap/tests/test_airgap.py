@@ -114,7 +114,7 @@ def test_a_broken_download_resumes_and_a_rerun_fetches_nothing(play, wishes, wor
 
 def test_images_are_saved_and_copied_to_the_sites_registry(lab, play, wishes, work):
     image = f"{vendor_site.REGISTRY}/vendor/check:1"
-    archive = f"docker-archive:{container_image.archive()}"
+    archive = f"docker-archive:{container_image.archive()}:{container_image.SANDBOX_IMAGE}"
     assert lab.run(["skopeo", "copy", archive, f"docker://{image}"], {"SSL_CERT_FILE": pki.CA}).returncode == 0
     own = {"npu_bundle": str(work / "images"), "npu_operator_delivery": "none", "npu_download_os_packages": {}}
     play("download.yml", **wishes | own, npu_validation_image=image, npu_download_save_images="true")

@@ -188,7 +188,7 @@ class TestOneNodeAtATime:
         evidence.start_pod(lab, "holds-the-drain", evidence.pod_spec(node))
         request_reboot(node)
         run = fleet.start("site.yml", [node], env=environment, **NO_BUDGET)
-        assert run.wait_until(lambda: evidence.is_cordoned(lab, node))
+        assert run.wait_until(lambda: evidence.taints(lab, node))
         assert lab.run(["kubectl", "config", "use-context", "other"], environment).returncode == 0
         lab.kubectl("delete", "pod", "holds-the-drain")
         result = run.finish()

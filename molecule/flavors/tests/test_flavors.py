@@ -55,7 +55,8 @@ def test_validation_stops_at_the_first_failure_and_publishes_nothing(lab, play):
     result = play("flavors.yml", ok=False)
     lab.node("a910").set_faults()
     assert [problem["flavor"] for problem in result.stats["npuops_flavors"]["problems"]] == ["npu-1"]
-    assert (pods_made(lab) - before, templates(lab), result.output.count("not tried")) == (1, {}, 2)
+    # The first flavor's pod is tried as nobody, and then as the image's own user.
+    assert (pods_made(lab) - before, templates(lab), result.output.count("not tried")) == (2, {}, 2)
 
 
 def test_the_default_flavors_are_sized_from_the_nodes_and_validated(lab, play):

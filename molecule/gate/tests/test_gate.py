@@ -9,10 +9,6 @@ ASKED = {"npu_driver_owner": "operator", "npu_volcano_enabled": True, "npu_clust
 NAMES = ("a910", "a910-2", "duo")
 
 
-def taints(lab, name):
-    return [taint["key"] for taint in evidence.kube_node(lab, lab.node(name))["spec"].get("taints", [])]
-
-
 def test_a_skipped_node_gives_the_driver_to_the_host_or_blocks_the_run(lab, play):
     lab.kubectl("label", "node", "worker-a910-2", "npuops.provision/skip=true")
     with evidence.nothing_changes(lab):
@@ -38,7 +34,7 @@ def test_the_canary_holds_although_the_vendor_has_labelled_every_node(lab, faile
     waiting = lab.node("a910-2")
     assert "openfuyao.com/npu.present" in evidence.kube_node(lab, waiting)["metadata"]["labels"]
     assert failed_canary.statuses[waiting.name] == "pending"
-    assert taints(lab, waiting.name) == ["npuops.provision/gate"]
+    assert evidence.taints(lab, waiting) == ["npuops.provision/gate"]
     assert not waiting.calls("driver")
     assert not waiting.calls("ascend-runtime-containerd")
 
@@ -56,13 +52,13 @@ def test_a_rerun_drains_each_node_before_its_driver(lab, play, failed_canary):
     assert set(play("site.yml", **ASKED).statuses.values()) == {"ready", "no card"}
     eviction = next(entry for entry in evidence.writes(lab) if entry["name"].startswith("web-"))
     assert datetime.fromisoformat(eviction["time"]).timestamp() < lab.node("a910-2").calls("driver")[0]["time"]
-    assert [taints(lab, name) for name in NAMES] == [[], [], []]
+    assert [evidence.taints(lab, lab.node(name)) for name in NAMES] == [[], [], []]
 
 
 def test_the_operator_does_not_install_again_on_a_node_that_is_uninstalled(lab, play):
     lab.kubectl("delete", "deployment", "web")
     play("uninstall.yml", npu_uninstall_confirm=True, npu_max_unavailable=3, **ASKED)
     assert not any(lab.node(name).testinfra().file("/usr/local/Ascend/driver").exists for name in NAMES)
-    assert [taints(lab, name) for name in NAMES] == [[], [], []]
+    assert [evidence.taints(lab, lab.node(name)) for name in NAMES] == [[], [], []]
     (kept,) = lab.get("moduleinfoes")["items"]
     assert kept["metadata"]["labels"]["cpaas.io/module-name"] == "volcano"

@@ -1,11 +1,11 @@
 import json
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests import evidence
+from tests.playbooks import RECAP
 from tests.watcher import Watcher
 
 RBAC = ("olm", "monitoring")
@@ -80,26 +80,27 @@ def test_what_would_stop_or_lose_work_is_named_before_any_cordon(lab, play, flee
 
 
 def test_up_in_a_sliding_window_with_more_hosts_than_forks(lab, play, fleet, watcher):
-    canary, *followers, slow = fleet
+    busy, canary, *followers, slow = fleet
     slow.set_faults(install_seconds=10)
-    job = evidence.pod_spec(canary, 8, "while [ ! -e /done ]; do sleep 1; done", restartPolicy="Never")
+    job = evidence.pod_spec(busy, 8, "while [ ! -e /done ]; do sleep 1; done", restartPolicy="Never")
     evidence.start_pod(lab, "training", job)
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(play, "upgrade.yml", "--forks=4", npu_driver_version=NEW, npu_max_unavailable="40%")
+        run = pool.submit(play, "upgrade.yml", "--forks=2", npu_driver_version=NEW, npu_max_unavailable="40%")
         evidence.eventually(lambda: evidence.is_cordoned(lab, canary))
         for node in fleet:
             assert sum("hdk" in name for name in node.testinfra().file("/var/lib/npuops/packages").listdir()) == 2
-        time.sleep(3)
-        assert len(canary.calls("firmware")) == 1
+        evidence.eventually(lambda: all(len(node.calls("firmware")) == 2 for node in followers))
+        assert (len(busy.calls("firmware")), evidence.is_cordoned(lab, busy)) == (1, False)
         lab.kubectl("exec", "training", "--", "touch", "/done")
         result = run.result()
     slow.set_faults()
     assert lab.get("pod", "training")["status"]["phase"] == "Succeeded"
     assert watcher.most_cordoned == 2
     assert all(watcher.window(canary)[1] <= watcher.window(node)[0] for node in followers)
-    planned = re.search(r"order: canaries .*, then (.*);", result.output)[1].split(", ")
-    assert max(followers, key=watcher.window).name == planned[-1] != "a910-4"
+    assert "order: canaries a910-2, duo, then a910-4, a910-3, a910;" in result.output
+    assert sorted(fleet, key=watcher.window)[2:] == [*reversed(followers), busy]
     assert min(watcher.window(node)[0] for node in followers) < watcher.window(slow)[1]
+    assert {host for host, changed, _ in RECAP.findall(result.output) if int(changed)} >= set(NAMES)
     for node in fleet:
         assert_runs(lab, node, NEW)
         assert [call["program"] for call in node.calls() if call["program"] != "dkms"][-3:] == [

@@ -54,9 +54,9 @@ class ProvisionAction(ActionBase):
         self.store = FileStore()
         playbook = Playbook(os.getppid(), self.store)
         self.connection = Connection(self, self.variables, playbook.end_task_if_dead)
-        waiter = Waiter(
-            lambda text: show(f"{'cluster' if self.FOR_FLEET else self.host}: {text}"), sleep=playbook.sleep
-        )
+        # What progress lines are about.
+        self.subject = "cluster" if self.FOR_FLEET else self.host
+        waiter = Waiter(lambda text: show(f"{self.subject}: {text}"), sleep=playbook.sleep)
         # The folder's name is random, which tells apart two containers with the same host name and process id.
         name = f"ansible-playbook {playbook.pid} on {socket.gethostname()} ({digest(str(self.store.folder))[:6]})"
         self.session = Session(self.store, waiter, EXTENSIONS, self._connect, playbook.in_background, name, in_threads)
@@ -79,7 +79,8 @@ class ProvisionAction(ActionBase):
         return Link(self.connection, self.session.waiter)
 
     def _connect(self, kubeconfig: str, context: str) -> Kube:
-        return Kube(ApiServer(pinned(self.store, kubeconfig, context), context).send)
+        server = ApiServer(pinned(self.store, kubeconfig, context), context)
+        return Kube(server.send, watch=server.watch)
 
     def access(self, settings: FleetSettings) -> dict[str, str]:
         """The options by which kubernetes.core's modules reach the run's cluster."""

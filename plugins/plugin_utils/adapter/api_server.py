@@ -2,7 +2,7 @@
 
 # Both are slow to load, and a fleet without Kubernetes need not have them.
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -15,6 +15,8 @@ from ..core.names import Json
 from ..kube.client import NOT_SENT, KubeError
 
 SECONDS = 30
+# The server sends a bookmark about every minute, so a watch that is silent for longer is dead.
+SILENCE_SECONDS = 600
 
 
 class ApiServer:
@@ -24,23 +26,34 @@ class ApiServer:
 
     def send(self, method: str, path: str, query: Mapping[str, str | int], body: Json | None) -> tuple[int, Json | str]:
         try:
-            self._client = self._client or self._connect()
-            configuration = self._client.configuration
-            headers = {
-                **self._client.default_headers,
-                **{item["key"]: item["value"] for item in configuration.auth_settings().values() if item["value"]},
-                "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json",
-            }
-            url, data = f"{configuration.host}{path}?{urlencode(query)}", json.dumps(body) if body else None
-            response = self._client.rest_client.pool_manager.request(
-                method, url, body=data, headers=headers, timeout=SECONDS, retries=False
-            )
+            response = self._request(method, path, query, body=json.dumps(body) if body else None, timeout=SECONDS)
         except KubeError as error:
             return error.status, str(error)
         except urllib3.exceptions.HTTPError as error:
             return 0, f"no answer from the API server: {getattr(error, 'reason', None) or error}"
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
         return response.status, json.loads(response.data) if is_json else response.data.decode(errors="replace")
+
+    def watch(self, path: str, query: Mapping[str, str | int]) -> Iterator[Json]:
+        timeout = urllib3.Timeout(connect=SECONDS, read=SILENCE_SECONDS)
+        try:
+            with self._request("GET", path, query, timeout=timeout, preload_content=False) as response:
+                if response.status != 200:
+                    raise KubeError(response.status, f"the watch of {path} was refused (HTTP {response.status})")
+                yield from map(json.loads, response)
+        except (urllib3.exceptions.HTTPError, ValueError) as error:
+            raise KubeError(0, f"the watch of {path} broke off: {error}") from error
+
+    def _request(self, method: str, path: str, query: Mapping[str, str | int], **options: Any) -> Any:
+        self._client = self._client or self._connect()
+        configuration = self._client.configuration
+        headers = {
+            **self._client.default_headers,
+            **{item["key"]: item["value"] for item in configuration.auth_settings().values() if item["value"]},
+            "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json",
+        }
+        url = f"{configuration.host}{path}?{urlencode(query)}"
+        return self._client.rest_client.pool_manager.request(method, url, headers=headers, retries=False, **options)
 
     def _connect(self) -> Any:
         try:

@@ -1,6 +1,9 @@
 """How a task's process behaves towards its run: it ends with it, and can leave a helper behind."""
 
+import math
 import os
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +36,7 @@ class Playbook:
             time.sleep(LOOK_SECONDS)
         self.end_task_if_dead()
 
-    def in_background(self, function: Callable[[Callable[[float], bool]], None]) -> None:
+    def in_background(self, function: Callable[[Callable[[float], bool]], None], ends_with_run: bool = False) -> None:
         """In a process of its own, as each task is one."""
         if os.fork():
             return
@@ -43,9 +46,19 @@ class Playbook:
             os.closerange(3, os.sysconf("SC_OPEN_MAX"))
             for descriptor in range(3):
                 os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-            function(self._sleep_while_alive)
+            if ends_with_run:
+                threading.Thread(target=self._end_with_run, daemon=True).start()
+                function(self._sleep_while_alive)
+            else:
+                # The Kubernetes client keeps keys in temporary files, and the run's own folder goes with the run.
+                with tempfile.TemporaryDirectory(dir=self.store.folder.parents[1]) as tempfile.tempdir:
+                    function(self._sleep_while_alive)
         finally:
             os._exit(0)
+
+    def _end_with_run(self) -> None:
+        self._sleep_while_alive(math.inf)
+        os._exit(0)
 
     def _sleep_while_alive(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds

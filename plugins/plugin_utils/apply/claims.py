@@ -13,6 +13,7 @@ from ..kube.client import FIELD_MANAGER
 from ..kube.events import announce
 from ..kube.nodes import Node
 from ..kube.records import MAINTENANCE_LABEL, Claim, Marks, State
+from ..kube.steering import steered_by, without_steering
 from .session import Session
 from .store import Key, update
 
@@ -136,8 +137,8 @@ class NodeClaim(RunClaim):
 
 def _patch(node: Node, metadata: Json, tainted: bool, cordoned: bool) -> Json:
     spec: Json = {} if cordoned == node.cordoned else {"unschedulable": cordoned or None}
-    if tainted != node.tainted_by_us:
-        spec["taints"] = node.taints_with_ours(tainted)
+    if tainted != node.tainted_by_us or steered_by(node):
+        spec["taints"] = without_steering(node.taints_with_ours(tainted))
     return {"metadata": metadata, "spec": spec}
 
 

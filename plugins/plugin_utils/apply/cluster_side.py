@@ -15,6 +15,8 @@ from ..kube import feature_rule
 from ..kube.labels import add_labels
 from ..kube.nodes import Node, gate_patch, update_node
 from ..kube.ownership import Objects
+from ..kube.steering import steering_patch
+from ..steps.drain import ReopenNodes
 from ..steps.labelling import LabelOtherNodes
 from . import summary
 from .session import Session
@@ -30,6 +32,10 @@ def start(session: Session) -> tuple[list[int], bool]:
     fleet, cluster = session.fleet, session.store.get(CLUSTER)
     if fleet.all_problems or not fleet.has_cluster:
         return [], False
+    reopening = fleet.plan.find(ReopenNodes)
+    for name in reopening.nodes if reopening else ():
+        with suppress(Pending):
+            update_node(session.cluster.kube, cluster.nodes[name], steering_patch)
     others = fleet.plan.find(LabelOtherNodes)
     wanted = dict(others.by_node) if others else {}
     for progress in _going(session):
@@ -40,7 +46,7 @@ def start(session: Session) -> tuple[list[int], bool]:
     if steps:
         # Job slices and other runs change the cluster's side one after the other, and each does only what remains.
         session.take_lease(session.lease(LEASE, "the cluster"), 3 * session.settings.cluster_timeout)
-    return steps, bool(labelled)
+    return steps, bool(labelled or reopening)
 
 
 def open_gates(session: Session) -> bool:

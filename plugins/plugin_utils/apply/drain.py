@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 
-from ..core.errors import Pending
+from ..core.errors import NotNow, Pending
 from ..core.findings import Problem, listing
 from ..host.facts import Holder
+from ..host.load import Holding
 from ..host.work import Work
 from ..kube.budgets import DisruptionBudget, read_budgets
 from ..kube.client import KubeError
-from ..kube.pods import CORDON_TAINT, Owner, Pod, read_pods
+from ..kube.pods import CORDON_TAINT, REPLICA_OWNERS, Owner, Pod, evict_pod, read_pods
 from ..kube.workloads import Workload
-from ..steps.occupants import Occupants, consents, survey, work_at_risk
-from . import gate, replicas
+from ..steps.occupants import Occupants, consents, containers_at_risk, survey, work_at_risk
+from . import gate, notice, replicas
+from .board import SPARED_JOBS
 from .claims import RunClaim
 from .session import Session
 from .slots import control_plane_down, one_at_a_time, read_slots
@@ -50,7 +52,28 @@ class Drain:
         # An operator makes its workloads during our own steps.
         if new_owners := {pod.owner for pod in pods} - self._known_owners:
             self._workloads, self._known_owners = work.cluster.workloads(), self._known_owners | new_owners
-        return survey(work.seen, pods, holders, self._budgets, self._workloads)
+        return survey(work.seen, pods, holders, self._budgets, self._workloads, self._why_spared)
+
+    def _why_spared(self, holding: Holding) -> str:
+        work, claim = self._work, self._own.claim
+        if holding.job in self._session.rollout.get(SPARED_JOBS) and not (claim and claim.touched):
+            return "which is interrupted only once, on all its nodes together"
+        return notice.why_not_yet(work.kube, holding, work.seen.settings.evict_after, work.waiter.timestamp())
+
+    def require_idle(self) -> Occupants:
+        """Before a claim, as a slot goes only to a node that can be emptied now."""
+        facts, reboots = self._work.seen.facts, self._work.progress.plan.reboots
+        occupants = self.survey(facts.driver.holders)
+        if self._at_risk(occupants, facts.containers, reboots):
+            # The observation may be days old.
+            occupancy = self._work.occupancy()
+            occupants = self.survey(occupancy.holders)
+            if problems := self._at_risk(occupants, occupancy.containers, reboots):
+                raise NotNow(*problems)
+        return occupants
+
+    def _at_risk(self, occupants: Occupants, containers: list[str], reboots: bool) -> list[Problem]:
+        return work_at_risk(occupants, containers_at_risk(self._work.seen, containers, reboots))
 
     def budgets_over(self, pods: list[Pod]) -> list[DisruptionBudget]:
         return [budget for budget in self._budgets if any(map(budget.covers, pods))]
@@ -72,11 +95,11 @@ class Drain:
         occupants = self.survey(occupancy.holders)
         if claim and not claim.in_budget and (occupancy.containers or not occupants.idle):
             raise NoLongerIdle
-        if claim and reboots and not {*map(str, self.budgets_over(occupants.guarded))} <= {*claim.guarded}:
+        if claim and reboots and not {*occupants.guarding} <= {*claim.guarded}:
             raise NoLongerIdle
-        problems = work_at_risk(
-            occupants, occupancy.containers if reboots and not work.seen.settings.stop_containers else []
-        )
+        problems = self._at_risk(occupants, occupancy.containers, reboots)
+        if problems and claim and not (claim.touched or claim.withdrawn is not None or self._moved):
+            raise NotNow(*problems)
         if idle_cards and occupancy.in_the_way and not work.seen.facts.virtual:
             found = f"the containers {listing(occupancy.in_the_way)} have the cards' devices"
             problems.append(Problem("card-in-use", found, "none, or the installer refuses", "stop them, and run again"))
@@ -106,7 +129,8 @@ class Drain:
     def _takes_turns(self, pod: Pod) -> bool:
         """No PodDisruptionBudget keeps its other replicas up, so we do."""
         unguarded = pod.ready and bool(pod.owner.kind) and not self.budgets_over([pod])
-        return unguarded and not consents(self._work.seen.settings, pod)
+        serves = pod.owner.kind in REPLICA_OWNERS and not pod.job
+        return unguarded and (serves or not consents(self._work.seen.settings, pod))
 
     def _move(self, pod: Pod) -> list[Problem]:
         if pod.terminating:
@@ -120,7 +144,9 @@ class Drain:
             return self._evict(pod)
         with one_at_a_time(self._session, self._work.progress.host) as still_held:
             siblings = replicas.siblings_of(self._work.kube, pod)
-            if workload not in self._moved and all(other.node in (pod.node, "") for other in siblings):
+            # A model's replica may wait for a free card for as long as the whole maintenance takes.
+            is_movable = not pod.requested(self._work.seen.vendor.card_resources)
+            if is_movable and workload not in self._moved and all(other.node in (pod.node, "") for other in siblings):
                 self._only_here.add(workload)
             for other in (other for other in siblings if other.terminating):
                 self._allow_time_for(other)
@@ -147,16 +173,10 @@ class Drain:
         """Ask it to leave, within its PodDisruptionBudget."""
         if not self._moved:
             self._present_at_first_eviction = {other.uid for other in read_pods(self._work.kube, self._own.name)}
-        eviction = {
-            "apiVersion": "policy/v1",
-            "kind": "Eviction",
-            "metadata": {"name": pod.name, "namespace": pod.namespace},
-            "deleteOptions": {"preconditions": {"uid": pod.uid}},
-        }
         # Counted before the answer, which may be lost.
         self._moved.add(replicas.workload_of(pod))
         try:
-            self._work.kube.once().create(f"{pod.path}/eviction", eviction)
+            evict_pod(self._work.kube, pod.namespace, pod.name, pod.uid)
         except KubeError as error:
             if error.status == 429 or len(self.budgets_over([pod])) > 1:
                 found = f"a PodDisruptionBudget refuses to let pod {pod} go ({listing(self.budgets_over([pod]))})"
@@ -165,8 +185,7 @@ class Drain:
                         "disruption-budget", found, "room in it", "add a replica elsewhere or relax it, and run again"
                     )
                 ]
-            if error.status not in (404, 409):
-                raise
+            raise
         return self._stopping(pod)
 
     def _stopping(self, pod: Pod) -> list[Problem]:

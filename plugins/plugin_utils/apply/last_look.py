@@ -1,8 +1,9 @@
 """What is tried on a node before its cordon. The cluster's side is in place by now, so less must be foreseen."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from ..core.errors import Failure
+from ..core.errors import Failure, ProvisionError
 from ..core.steps import Phase, Tag
 from ..host import health, proof
 from ..host.work import Work
@@ -13,15 +14,16 @@ from ..kube.pods import read_pods
 from ..steps import images, validation_pod, verify
 from ..steps.daemons import Daemons
 
+# After that, the kubelet may have removed an image that no pod uses.
+IMAGES_STAY_SECONDS = 600
+
 
 def take(work: Work) -> None:
     """Raises if the node could not verify after its change."""
-    seen, plan = work.seen, work.progress.plan
-    if not (work.progress.node and plan.daemons):
+    if not (work.progress.node and work.progress.plan.daemons):
         return
-    kube, node = work.kube, work.node()
-    workloads = seen.vendor.foresee_daemons(kube, work.choices, work.cluster.workloads(), [])
-    daemons = Daemons(seen, node, plan, workloads, read_pods(kube, node.name))
+    daemons = _daemons(work)
+    kube, node = work.kube, daemons.node
     problems = daemons.obstacles()
     if new := [item for item in daemons.to_start if not item.ready]:
         cluster = Cluster(namespaces=read_namespaces(kube))
@@ -30,8 +32,23 @@ def take(work: Work) -> None:
         raise Failure(*problems)
     # Its kubelet may be what the steps repair.
     if node.ready:
-        images.pull(work, images.missing(daemons))
+        if work.waiter.clock() - work.progress.pulled_at > IMAGES_STAY_SECONDS:
+            images.pull(work, images.missing(daemons))
         _prove_as_it_is(work, node)
+
+
+def pull_ahead(work: Work) -> None:
+    """While the node waits, so that its turn is not spent on that. `take` meets again whatever fails here."""
+    with suppress(ProvisionError):
+        if (daemons := _daemons(work)).node.ready and not daemons.node.claim:
+            images.pull(work, images.missing(daemons))
+            work.progress.pulled_at = work.waiter.clock()
+
+
+def _daemons(work: Work) -> Daemons:
+    node = work.node()
+    workloads = work.seen.vendor.foresee_daemons(work.kube, work.choices, work.cluster.workloads(), [])
+    return Daemons(work.seen, node, work.progress.plan, workloads, read_pods(work.kube, node.name))
 
 
 def _prove_as_it_is(work: Work, node: Node) -> None:

@@ -26,7 +26,7 @@ from .queue import Queue
 from .runner import carry_out, node_steps
 from .session import Session
 from .slots import has_other_canary, is_paused, slot_was_freed
-from .stops import Paused, check_may_start, check_not_skipped
+from .stops import Paused, check_may_start, check_not_skipped, check_window
 from .store import CLUSTER, FAILED_CANARY, FAILED_HOSTS, PROVEN, update
 
 # None is a node in service, which has no claim.
@@ -64,6 +64,7 @@ class Maintenance:
         try:
             self._settle()
         except ProvisionError as error:
+            self._progress.put_off = False
             self._progress.problems += [item for item in error.problems if item.code not in self._codes()]
             self._progress.pending |= bool(self._progress.verdict) and isinstance(error, Pending)
         self._own.let_go()
@@ -170,6 +171,7 @@ class Maintenance:
         if not self._touched:
             release = self._release if self._progress.plan.installs else None
             check_may_start(self._session, release)
+            check_window(self._session, 0)
             if self._progress.node:
                 check_not_skipped(self._work.node())
             if is_paused(self._session) or (release and has_other_canary(self._session, release, self._own.name)):
@@ -231,11 +233,3 @@ class Maintenance:
     @property
     def _touched(self) -> bool:
         return bool(self._own.claim and self._own.claim.touched)
-
-
-def change_and_verify(session: Session, work: Work) -> None:
-    """All of a node's steps that follow its preparation."""
-    if work.progress.plan.needs_slot or work.run.uninstalling:
-        Maintenance(session, work).run()
-    else:
-        carry_out(work, Phase.VERIFY)

@@ -106,7 +106,8 @@ class Planning:
         for extension in self.session.extensions:
             with self._collecting_problems():
                 found = found.with_value(extension.read_controller(settings, secrets_given))
-        self.fleet.run = replace(self.fleet.run, controller=found, proven=self.session.store.get(PROVEN))
+        proven, now = self.session.store.get(PROVEN), self.session.waiter.timestamp()
+        self.fleet.run = replace(self.fleet.run, controller=found, proven=proven, now=now)
 
     def _with_probes(self, plan: FleetPlan) -> FleetPlan:
         """A package on the controller is hashed once, however many hosts want it. An answer can change the plan."""
@@ -140,7 +141,7 @@ class Planning:
             plan=plan.cluster,
             has_cards=bool(cards),
             budget=plan.budget,
-            canaries=plan.canaries,
+            wait=plan.wait,
             order=plan.order,
         )
         store.put(FLEET, self.session.fleet)

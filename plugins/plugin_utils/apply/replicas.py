@@ -31,7 +31,7 @@ def why_not_yet(store: Store, pod: Pod, siblings: list[Pod]) -> list[Problem]:
     found = f"pod {pod} stays until the other replicas are ready, and " + "; ".join(
         f"pod {other} is stopping" if other.terminating else other.describe() for other in siblings if not other.ready
     )
-    fix = "make room for them on other nodes, or allow the eviction with npu_evict_selector"
+    fix = "make room for them on other nodes, or give the workload a PodDisruptionBudget that lets more go"
     return [Problem("replica-not-ready", found, "them Ready", fix)]
 
 

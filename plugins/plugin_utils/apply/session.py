@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Protocol
 
 from ..config.settings import FleetSettings
 from ..core.errors import Pending, ProvisionError
@@ -23,11 +23,16 @@ from ..kube import leases
 from ..kube.client import Kube, KubeError
 from ..kube.leases import Lease, LeaseLost
 from ..planner.observe import facts_request
-from .store import FLEET, PROGRESS, SEEN, FleetRun, Key, Store
+from .store import FLEET, PROGRESS, SEEN, FleetRun, Key, PlansStore, Store
 
 NO_PLAN = "There is no plan yet. Run the npu_plan role before this task."
 # For each Lease: whether this run still wants it.
 LEASE_WANTED = Key("lease", False)
+
+
+class Background(Protocol):
+    def __call__(self, function: Callable[[Callable[[float], bool]], None], ends_with_run: bool = False) -> None:
+        """Runs the function beside the task, and after it. Its argument sleeps, and says whether the run lives."""
 
 
 @dataclass
@@ -37,8 +42,7 @@ class Session:
     extensions: tuple[Extension, ...]
     # By a kubeconfig's path and a context; empty for the defaults.
     connect: Callable[[str, str], Kube]
-    # Runs the function beside the task, and after it. The function's argument sleeps, and says whether the run lives.
-    in_background: Callable[[Callable[[Callable[[float], bool]], None]], None]
+    in_background: Background
     # No other run has this name.
     run_name: str
     # As `map`, for requests that may go side by side.
@@ -53,6 +57,11 @@ class Session:
         if not (fleet := self.store.get(FLEET)):
             raise ProvisionError(NO_PLAN)
         return fleet
+
+    @cached_property
+    def rollout(self) -> Store:
+        """For what the forks share about this plan's rollout."""
+        return PlansStore(self.store, self.fleet.run.now)
 
     @property
     def settings(self) -> FleetSettings:

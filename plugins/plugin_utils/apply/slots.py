@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..core.errors import Pending
 from ..core.findings import Problem, listing
-from ..core.names import PREFIX
+from ..core.names import PREFIX, Json
 from ..host.fleet import ReleaseKey
 from ..kube import leases
 from ..kube.client import Kube
@@ -54,7 +54,10 @@ def slot_was_freed(session: Session, host: str) -> None:
 
 
 def is_paused(session: Session) -> bool:
-    namespace = session.cluster.kube.get("/api/v1/namespaces/kube-system") if session.fleet.has_cluster else {}
+    return session.fleet.has_cluster and has_pause_label(session.cluster.kube.get("/api/v1/namespaces/kube-system"))
+
+
+def has_pause_label(namespace: Json) -> bool:
     return bool(namespace.get("metadata", {}).get("labels", {}).get(PAUSE_LABEL) == "true")
 
 

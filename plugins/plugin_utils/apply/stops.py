@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from ..core.errors import Pending
+from ..core import durations
+from ..core.errors import NotNow, Pending
 from ..core.findings import Problem, listing
 from ..host.fleet import ReleaseKey
 from ..kube.nodes import Node
@@ -26,6 +27,18 @@ def check_may_start(session: Session, release: ReleaseKey | None) -> None:
     if settings.start_before and session.waiter.now() >= datetime.fromisoformat(settings.start_before):
         found = f"it is past {settings.start_before}"
         raise Pending(Problem("too-late", found, "a start before then", "run again in the next window"))
+
+
+def check_window(session: Session, seconds: float) -> None:
+    """`seconds` is how long the work is expected to take."""
+    window, now = session.settings.window, session.waiter.timestamp()
+    if not window or (start := window.next_start(now, seconds)) == now:
+        return
+    found = f"a node takes {durations.describe(seconds)}, and would not finish inside the window {window}"
+    if start is None:
+        raise NotNow(Problem("window", found, "a longer window", "change npu_window, or set npu_maintenance_time"))
+    fix = f"run again at {window.describe_time(start)}, or raise npu_rollout_wait"
+    raise NotNow(Problem("window", found if seconds else f"the window {window} has closed", "the next window", fix))
 
 
 def check_not_skipped(node: Node) -> None:

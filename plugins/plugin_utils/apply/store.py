@@ -1,5 +1,6 @@
 """What the tasks of one run hand to each other. Nothing here outlives the run, or is needed to resume one."""
 
+import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class Store(Protocol):
     def get[Value](self, key: Key[Value]) -> Value: ...
     def put[Value](self, key: Key[Value], value: Value) -> None: ...
     def locked(self, name: str) -> AbstractContextManager[object]: ...
+    def await_change[Value](self, key: Key[Value], known: Value, seconds: float) -> None: ...
 
 
 def update[Value](store: Store, key: Key[Value], change: Callable[[Value], Value]) -> None:
@@ -52,7 +54,8 @@ class FleetRun:
     # How many hosts can be at work at once.
     forks: int = 1
     budget: int = 1
-    canaries: dict[ReleaseKey, str] = field(default_factory=dict)
+    # How many seconds the run stays for busy nodes.
+    wait: int = 0
     order: list[str] = field(default_factory=list)
 
     @property
@@ -75,3 +78,29 @@ FAILED_HOSTS = Key[frozenset[str]]("failed", frozenset())
 FAILED_CANARY = Key("failed canary", "")
 # The host that left its slot last. A change wakes those that wait.
 FREED_BY = Key("freed by", "")
+# It changes whenever the rollout has something new to decide on.
+NEWS = Key("news", "")
+
+
+def ring(store: Store) -> None:
+    store.put(NEWS, uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class PlansStore:
+    """One plan's share of the store. A later role or batch of the run has a plan of its own, and starts afresh."""
+
+    store: Store
+    plan: object
+
+    def get[Value](self, key: Key[Value]) -> Value:
+        return self.store.get(key.of(self.plan))
+
+    def put[Value](self, key: Key[Value], value: Value) -> None:
+        self.store.put(key.of(self.plan), value)
+
+    def locked(self, name: str) -> AbstractContextManager[object]:
+        return self.store.locked(name)
+
+    def await_change[Value](self, key: Key[Value], known: Value, seconds: float) -> None:
+        self.store.await_change(key.of(self.plan), known, seconds)

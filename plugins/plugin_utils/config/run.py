@@ -28,6 +28,8 @@ class Run:
     partial: bool = False
     limited: bool = False
     check_mode: bool = False
+    # When the plan was made, as a Unix time.
+    now: float = 0.0
     # Each chip and release that an earlier batch or play of this run has verified.
     proven: frozenset[tuple[str, str]] = frozenset()
     # What each vendor and feature has read on the controller, such as files and programs.

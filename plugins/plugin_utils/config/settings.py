@@ -7,12 +7,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
 
-from ..core import selectors
+from ..core import durations, selectors
 from ..core.errors import InputError
 from ..core.names import Json
 from . import checks
 from .certificates import read_certificates
 from .section import Section
+from .window import Window
 
 SOURCES = ("online", "controller", "node")
 registry_name = checks.shape(
@@ -51,6 +52,8 @@ class FleetSettings(Section):
         "image_registry": lambda text: registry_name(text).rstrip("/"),
         "max_unavailable": checks.shape(r"[1-9]\d*|([1-9]\d?|100)%", "a count such as 2, or a percentage such as 10%"),
         "start_before": _moment,
+        "rollout_wait": durations.parse,
+        "window": Window.of,
     }
 
     operator_delivery: str
@@ -64,12 +67,19 @@ class FleetSettings(Section):
     max_parallel: int
     max_failures: int
     start_before: str
+    # In seconds.
+    rollout_wait: int | None
+    window: Window | None
     accept_irreversible: bool
     uninstall_confirm: bool
     validation_namespace: str
     bundle: str
     # The variables that the user set, as opposed to defaults.
     given: frozenset[str]
+
+    @classmethod
+    def derive(cls, values: Mapping[str, Any]) -> Json:
+        return {name: None for name in ("rollout_wait", "window") if values[name] == ""}
 
     @property
     def has_cluster(self) -> bool:
@@ -86,6 +96,7 @@ class Settings(Section):
         "work_dir": checks.node_folder,
         "extra_os_packages": checks.shape(r"\w[\w.+:~=-]*", "a package name"),
         "evict_selector": _selector,
+        **dict.fromkeys(("evict_after", "maintenance_time"), durations.parse),
         "validation_image": checks.image_reference,
         "validation_pull_secret": checks.dns_name,
         "proxy": checks.shape(r"https?://[\w.:\[\]-]+/?", "a URL such as http://proxy.example.com:3128"),
@@ -107,6 +118,9 @@ class Settings(Section):
     extra_os_packages: list[str]
     install_timeout: int
     evict_selector: str
+    # In seconds, and 0 if unset.
+    evict_after: int
+    maintenance_time: int
     stop_containers: bool
     drain_timeout: int
     reboot_timeout: int
@@ -138,7 +152,8 @@ class Settings(Section):
                 checks.absolute_path(folder)
             except InputError as error:
                 raise InputError(f"npu_packages_dir: {error}") from error
-        return {"packages_dir": folder, "bundled_releases": [], "os_archives": {}, "packages_by_hash": False}
+        lengths = {name: values[name] or 0 for name in ("evict_after", "maintenance_time")}
+        return {"packages_dir": folder, "bundled_releases": [], "os_archives": {}, "packages_by_hash": False, **lengths}
 
     @cached_property
     def fleet(self) -> FleetSettings:

@@ -40,3 +40,7 @@ class Failure(ProvisionError):
 
 class Pending(Failure):
     """Nothing is wrong, but the work cannot go on now without losing something."""
+
+
+class NotNow(Pending):
+    """Nothing on the node has been changed. It gives up its place, and may get another turn in this run."""

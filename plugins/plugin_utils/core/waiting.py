@@ -20,6 +20,9 @@ class Waiter:
     sleep: Callable[[float], None] = time.sleep
     now: Callable[[], datetime] = field(default=partial(datetime.now, UTC))
 
+    def timestamp(self) -> float:
+        return self.now().timestamp()
+
     def until(
         self,
         what: str,

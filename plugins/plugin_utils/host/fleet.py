@@ -49,6 +49,8 @@ class FleetPlan:
     nodes: dict[str, NodePlan] = field(default_factory=dict)
     node_names: dict[str, str] = field(default_factory=dict)
     budget: int = 1
+    # How many seconds the run stays for busy nodes.
+    wait: int = 0
     canaries: dict[ReleaseKey, str] = field(default_factory=dict)
     # The hosts that need a slot, in the order in which they get one.
     order: list[str] = field(default_factory=list)

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 from ..config.run import Run
 from ..config.settings import FleetSettings
-from ..core.errors import Pending, ProvisionError
+from ..core.errors import NotNow, Pending, ProvisionError
 from ..core.findings import Problem
 from ..core.steps import Phase, Plan, Step
 from ..core.typed import ByType
@@ -14,6 +14,7 @@ from ..kube.nodes import Node
 from ..kube.records import Marks, Standing
 from ..releases.catalog import Release
 from .hardware import ChipFaults
+from .load import Outlook
 from .observation import Observation
 
 
@@ -64,6 +65,10 @@ class NodePlan(Plan):
     before: Standing = field(default_factory=Standing)
     # The keys of the components that must have a pod on the node.
     daemons: tuple[str, ...] = ()
+    # For a node that needs a slot.
+    outlook: Outlook | None = None
+    # Some images that it needs are not known to be on it.
+    pulls_images: bool = False
     skipped: bool = False
     # Work outside this run's tags remains, so no pod can prove the node.
     unfinished: bool = False
@@ -99,6 +104,10 @@ class Progress:
     vendor: str = ""
     problems: list[Problem] = field(default_factory=list)
     pending: bool = False
+    # Its problems are only why its last turn came to nothing.
+    put_off: bool = False
+    # By the clock: when its images were pulled ahead of its turn.
+    pulled_at: float = float("-inf")
     rebooted: bool = False
     # Why an upgrade is being, or was, rolled back.
     undone_for: list[Problem] = field(default_factory=list)
@@ -114,10 +123,11 @@ class Progress:
         return self.plan.problems + self.undone_for + self.problems
 
     @property
-    def awaits_slot(self) -> bool:
-        return self.plan.needs_slot and not (self.problems or self.verdict)
+    def is_finished(self) -> bool:
+        return bool(self.verdict or (self.all_problems and not self.put_off))
 
     def fail(self, error: ProvisionError) -> None:
+        self.put_off = isinstance(error, NotNow) and not self.problems
         self.problems += error.problems
         self.pending = isinstance(error, Pending)
 

@@ -19,6 +19,8 @@ NOT_SENT = -1
 
 # Method, path, query and body in; status and content out. Status 0 is no answer, and NOT_SENT no request.
 type Send = Callable[[str, str, Mapping[str, str | int], Json | None], tuple[int, Json | str]]
+# Path and query in; the events out, until the server ends the stream. It raises KubeError.
+type Watch = Callable[[str, Mapping[str, str | int]], Iterator[Json]]
 
 
 class KubeError(ProvisionError):
@@ -52,6 +54,7 @@ class Kube:
     pauses: tuple[float, ...] = PAUSES
     # It raises if we may no longer write. A repeated request asks it again, as much can change during a pause.
     before_write: Callable[[], None] | None = None
+    watch: Watch | None = None
 
     def once(self) -> Kube:
         """For a request that must not be repeated, or whose refusal is an answer."""

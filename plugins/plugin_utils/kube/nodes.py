@@ -15,6 +15,8 @@ NODES = "/api/v1/nodes"
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 SKIP_LABEL = PREFIX + "skip"
 CHIP_LABEL = PREFIX + "chip"
+# How many chips it has. It counts only until a pod has proven them.
+COUNT_LABEL = PREFIX + "chips"
 # A cordon does not keep DaemonSet pods away. This does, for those that do not tolerate everything.
 TAINT = {"key": MAINTENANCE_LABEL, "effect": "NoSchedule"}
 # It keeps an operator's pods off a Node whose turn has not come, where no label of ours can.
@@ -107,6 +109,11 @@ class Node:
     @property
     def skipped(self) -> bool:
         return self.labels.get(SKIP_LABEL) == "true"
+
+    @property
+    def known_chips(self) -> int:
+        labelled = self.labels.get(COUNT_LABEL, "")
+        return self.proof.chips if self.proof else int(labelled) if labelled.isdecimal() else 0
 
     @property
     def tainted_by_us(self) -> bool:

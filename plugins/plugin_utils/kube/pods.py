@@ -2,16 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 
-from ..core.names import Json
-from .client import Kube
+from ..core.names import PREFIX, Json
+from .client import Kube, KubeError
 from .quantity import quantity
 
 PODS = "/api/v1/pods"
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 CORDON_TAINT = "node.kubernetes.io/unschedulable"
+# Our notice: the time from which the pod may be evicted.
+EVICT_AFTER = PREFIX + "evict-after"
+# They replace a pod at once, and none of its siblings notices.
+REPLICA_OWNERS = ("ReplicaSet", "StatefulSet", "ReplicationController")
+# The labels and annotations that tie pods of several owners together: Volcano's, the coscheduler's and Kueue's first.
+JOB_KEYS = {
+    "scheduling.k8s.io/group-name": "PodGroup",
+    "scheduling.x-k8s.io/pod-group": "PodGroup",
+    "kueue.x-k8s.io/pod-group-name": "PodGroup",
+    "jobset.sigs.k8s.io/jobset-name": "JobSet",
+    "leaderworkerset.sigs.k8s.io/group-key": "LeaderWorkerSet group",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,11 @@ class Pod:
     node: str = ""
     labels: dict[str, str] = field(default_factory=dict)
     owner: Owner = Owner()
+    # The work that it shares with other pods, such as "AscendJob team/llama". Empty for a replica or a lone pod.
+    job: str = ""
+    # As Unix times.
+    created: float | None = None
+    evict_after: float | None = None
     # What the scheduler sets aside for it.
     requests: dict[str, Decimal] = field(default_factory=dict)
     container_names: tuple[str, ...] = ()
@@ -70,6 +89,9 @@ class Pod:
             node=spec.get("nodeName", ""),
             labels=metadata.get("labels", {}),
             owner=Owner.of(metadata),
+            job=_job_of(metadata),
+            created=_moment(metadata.get("creationTimestamp", "")),
+            evict_after=_moment(metadata.get("annotations", {}).get(EVICT_AFTER, "")),
             requests=requests_of(spec),
             container_names=tuple(entry["name"] for entry in containers),
             images=tuple(entry.get("image", "") for entry in containers),
@@ -122,6 +144,23 @@ def requests_of(spec: Json) -> dict[str, Decimal]:
     return dict(peak)
 
 
+def _job_of(metadata: Json) -> str:
+    owner, marks = Owner.of(metadata), metadata.get("labels", {}) | metadata.get("annotations", {})
+    if owner.kind in ("DaemonSet", "Node", "ReplicaSet"):
+        return ""
+    # Volcano makes a group for each owner that has none, and names it after the owner's UID.
+    groups = ((kind, marks[key]) for key, kind in JOB_KEYS.items() if key in marks)
+    named = (group for group in groups if not (owner.uid and owner.uid in group[1]) and group[1] != owner.name)
+    kind, name = next(named, ("", "") if owner.kind in REPLICA_OWNERS else (owner.kind, owner.name))
+    return f"{kind} {metadata['namespace']}/{name}" if kind else ""
+
+
+def _moment(text: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text).timestamp() if text else None
+    return None
+
+
 def _covers_cordon(toleration: Json) -> bool:
     return toleration.get("key", "") in ("", CORDON_TAINT) and toleration.get("effect", "") in ("", "NoSchedule")
 
@@ -162,3 +201,15 @@ def read_pods_by_node(kube: Kube, nodes: Iterable[str]) -> dict[str, list[Pod]]:
 
 def delete_pod(kube: Kube, pod: Pod) -> None:
     kube.delete(pod.path, uid=pod.uid)
+
+
+def evict_pod(kube: Kube, namespace: str, name: str, uid: str, dry_run: bool = False) -> None:
+    """It is sent once, as a refusal is an answer. A pod that has gone is no error."""
+    metadata, options = {"name": name, "namespace": namespace}, {"preconditions": {"uid": uid}}
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": options}
+    query = {"dryRun": "All"} if dry_run else {}
+    try:
+        kube.once().request("POST", f"/api/v1/namespaces/{namespace}/pods/{name}/eviction", eviction, **query)
+    except KubeError as error:
+        if error.status not in (404, 409):
+            raise

@@ -1,6 +1,6 @@
 """Decides whether a node may start its maintenance now, given the nodes that are out of service."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..core.findings import Problem, listing
@@ -18,6 +18,8 @@ class Obstacle:
     problem: Problem
     # The nodes whose finishing would make room; none if waiting is pointless.
     awaited: list[str]
+    # It would stop any other node of this kind too.
+    is_general: bool = False
 
 
 def budget_of(max_unavailable: str, fleet_size: int) -> int:
@@ -41,7 +43,9 @@ def obstacle(wanted: Claim, others: Mapping[str, Claim], limits: Limits, proven:
                 f", or raise {variable}" if variable else ""
             )
             awaited = [] if len(stopped) >= room else [node for node in holders if node in working]
-            found.append(Obstacle(Problem("no-slot", f"{what} is taken by {names}", "a free slot", fix), awaited))
+            found.append(
+                Obstacle(Problem("no-slot", f"{what} is taken by {names}", "a free slot", fix), awaited, bool(variable))
+            )
 
     if wanted.installs and not proven:
         canaries = [node for node, claim in working.items() if claim.installs and claim.chip == wanted.chip]
@@ -57,16 +61,3 @@ def obstacle(wanted: Claim, others: Mapping[str, Claim], limits: Limits, proven:
         holders = [node for node, claim in working.items() if not claim.in_budget]
         limit("every slot for new nodes", limits.parallel, holders, "npu_max_parallel")
     return min(found, key=lambda item: bool(item.awaited), default=None)
-
-
-def with_those_ahead(
-    claims: Mapping[str, Claim], ahead: Iterable[tuple[str, Claim, bool]], limits: Limits
-) -> dict[str, Claim]:
-    """Count in each waiting node that could start now. One that cannot holds up nobody behind it."""
-    counted = dict(claims)
-    for node, waiting, proven in ahead:
-        if sum(claim.in_budget for claim in counted.values()) >= limits.budget:
-            break
-        if node not in counted and not obstacle(waiting, counted, limits, proven):
-            counted[node] = waiting
-    return counted

@@ -9,7 +9,7 @@ from ..host.node_plan import NodePlan, Target, check_consent
 from ..host.vendor import Prover
 from ..kube import scheduling
 from ..kube.labels import labels_to_set
-from ..kube.nodes import SKIP_LABEL
+from ..kube.nodes import COUNT_LABEL, SKIP_LABEL
 from ..kube.records import Marks
 from ..steps import images, packages
 from ..steps.daemons import Daemons
@@ -104,6 +104,8 @@ def _plan_labels(target: Target, result: NodePlan, left_undone: bool) -> None:
         result.gate = gate
     if Tag.LABELS in tags:
         wanted = identifying(target.seen.cards) | own
+        if COUNT_LABEL in node.labels or not node.proof:
+            wanted[COUNT_LABEL] = str(target.seen.cards.chip_count)
         result.labels = labels_to_set(node, wanted, notes, target.seen.settings.node_labels)
         result.notes += notes
     if result.labels or result.gate:
@@ -154,6 +156,7 @@ def _apply_rehearsal(target: Target, result: NodePlan) -> None:
         return
     result.problems += problems
     if names := dict.fromkeys(image.name for __, wanted in images.missing(daemons) for image in wanted):
+        result.pulls_images = True
         when = "before the cordon" if result.has(TakeSlot) else "when its pod starts"
         result.notes.append(f"not confirmed to be on the node, and pulled {when}: {listing(names)}")
 

@@ -1,17 +1,23 @@
 """Plans what concerns a rollout as a whole: its budget, its canaries and its order."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+from ..core import durations
 from ..core.findings import listing
+from ..core.steps import Tag
 from ..host import proof
 from ..host.fleet import Fleet, FleetPlan
+from ..host.load import Load
 from ..host.node_plan import NodePlan
 from ..host.observation import Observation
 from ..host.vendor import Vendor
 from ..host.work import NodeStep
 from ..kube.nodes import CHIP_LABEL, SKIP_LABEL, Node
 from ..kube.records import Claim
-from ..steps.drain import TakeSlot
+from ..kube.steering import steered_by
+from ..steps.drain import GiveNotice, ReopenNodes, TakeSlot
+from . import schedule
 from .budget import budget_of
 
 
@@ -44,12 +50,35 @@ def plan_rollout(fleet: Fleet, result: FleetPlan, vendors: Sequence[Vendor]) -> 
         _check_room(fleet, result, vendors)
     proven = (host for host in fleet.hosts if proof.holds(host, fleet.node_of(host)))
     result.proven = fleet.run.proven | {(host.cards.chip, host.driver.running) for host in proven}
-    for host in fleet.hosts:
+    patience = (host.settings.drain_timeout + host.settings.evict_after for host in fleet.hosts)
+    result.wait = max(patience, default=0) if fleet.settings.rollout_wait is None else fleet.settings.rollout_wait
+    _plan_reopening(fleet, result)
+    for host in sorted(fleet.hosts, key=lambda host: _reluctance(result.nodes[host.host])):
         plan = result.nodes[host.host]
         release = (host.cards.chip, plan.version)
         # The controller goes last anyway.
         if plan.installs and release not in result.proven and not (host.is_controller or _is_up_to_an_operator(plan)):
             result.canaries.setdefault(release, host.host)
+
+
+def _plan_reopening(fleet: Fleet, result: FleetPlan) -> None:
+    """A run that was killed with all its processes leaves its taints behind."""
+    names = [name for name in result.node_names.values() if steered_by(fleet.cluster.nodes[name])]
+    if names and fleet.run.tags & {Tag.REBOOT, Tag.REMOVAL}:
+        result.cluster.add(ReopenNodes(f"take an earlier rollout's taints off {listing(names, 20)}", names))
+
+
+def _holds(plan: NodePlan) -> str:
+    """What the node must wait for, as far as the plan can tell."""
+    if not plan.outlook:
+        return ""
+    staying = [item for item in plan.outlook.load.holdings if not item.may_go or plan.has(GiveNotice)]
+    return str(Load(tuple(staying))) or ("work outside Kubernetes" if plan.outlook.held_outside else "")
+
+
+def _reluctance(plan: NodePlan) -> tuple[bool, bool, bool]:
+    outlook = plan.outlook
+    return bool(_holds(plan)), bool(outlook and outlook.load.holdings), bool(outlook and outlook.doubtful)
 
 
 def _is_up_to_an_operator(plan: NodePlan) -> bool:
@@ -81,10 +110,10 @@ def plan_order(fleet: Fleet, result: FleetPlan) -> None:
     """Those whose last install took longest go early, so that none is left to finish alone while other slots idle."""
     canaries = list(result.canaries.values())
 
-    def place(host: Observation) -> tuple[bool, bool, int]:
+    def place(host: Observation) -> tuple[bool, bool, tuple[bool, ...], int]:
         history = host.facts.driver.history
         seconds = history.seconds if history and result.nodes[host.host].installs else 0
-        return host.host not in canaries, host.is_controller, -seconds
+        return host.host not in canaries, host.is_controller, _reluctance(result.nodes[host.host]), -seconds
 
     result.order = [host.host for host in sorted(fleet.hosts, key=place) if result.nodes[host.host].needs_slot]
     if theirs := [host for host in result.order if _is_up_to_an_operator(result.nodes[host])]:
@@ -97,3 +126,32 @@ def plan_order(fleet: Fleet, result: FleetPlan) -> None:
         stages = ", then ".join(filter(None, [f"canaries {listing(canaries)}" if canaries else "", listing(rest, 20)]))
         limit = f"at most {result.budget} out of service at a time, and new idle nodes in parallel"
         result.cluster.notes.append(f"order: {stages}; {limit}")
+        _note_outlook(fleet, result, ours)
+
+
+def _note_outlook(fleet: Fleet, result: FleetPlan, hosts: list[str]) -> None:
+    notes, now = result.cluster.notes, fleet.run.now
+    outlooks = {host: outlook for host in hosts if (outlook := result.nodes[host].outlook)}
+    held = defaultdict[str, list[str]](list)
+    for host in hosts:
+        held[_holds(result.nodes[host])].append(host)
+    notes.append(f"can go now: {listing(held.pop('', []), 20) or 'no node'}")
+    notes += [f"held by {work}: {listing(names, 20)}" for work, names in held.items()]
+    busy = {host for names in held.values() for host in names}
+    times = {host: (item.load.age(now) if host in busy else 0, item.seconds) for host, item in outlooks.items()}
+    canaries = [times.pop(host) for host in result.canaries.values() if host in times]
+    proven_at = max(map(sum, canaries), default=0)
+    seconds = max(
+        schedule.seconds_for(
+            (item for host, item in times.items() if outlooks[host].claim.in_budget is kind), slots, proven_at
+        )
+        for kind, slots in ((True, result.budget), (False, fleet.settings.max_parallel))
+    )
+    stays = f", if each job runs as long again as it has; the run stays {durations.describe(result.wait)} for them"
+    notes.append(f"expected to take {durations.describe(seconds)}{stays if busy else ''}")
+    if window := fleet.settings.window:
+        longest = max(item.seconds for item in outlooks.values())
+        if (start := window.next_start(now, longest)) is None:
+            notes.append(f"no window of {window} is as long as a node takes, {durations.describe(longest)}")
+        elif start > now:
+            notes.append(f"no node starts before the next window, at {window.describe_time(start)}")

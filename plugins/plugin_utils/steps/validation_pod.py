@@ -6,12 +6,14 @@ from ..config.settings import Settings
 from ..core.names import OURS, PREFIX, Json
 from ..kube.client import Kube, KubeError
 from ..kube.pods import CORDON_TAINT, PODS, Pod, delete_pod
+from ..kube.steering import CLOSED_KEY
 from ..releases.images import in_registry
 
 LABELS = {**OURS, PREFIX + "validation": "true"}
 DEFAULT_IMAGE = "ascendai/pytorch:ubuntu-python3.8-cann8.0.rc1.beta1-pytorch2.1.0"
 NAME = "npuops-validation-"
 CORDON = {"key": CORDON_TAINT, "operator": "Exists"}
+CLOSED = {"key": CLOSED_KEY, "operator": "Exists"}
 NOBODY = 65534
 
 
@@ -54,7 +56,7 @@ def definition(settings: Settings, script: str, resources: Json, placement: Json
 
 def for_node(settings: Settings, script: str, node: str, limits: dict[str, int], **placement: str) -> Json:
     resources = {"limits": {**limits, "cpu": "500m", "memory": "256Mi"}, "requests": {"cpu": "10m", "memory": "32Mi"}}
-    tolerations = [CORDON, *settings.validation_tolerations]
+    tolerations = [CORDON, CLOSED, *settings.validation_tolerations]
     return definition(
         settings, script, resources, {"affinity": _affinity(node), "tolerations": tolerations, **placement}
     )

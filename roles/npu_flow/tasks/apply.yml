@@ -12,13 +12,16 @@
   run_once: true
   when: __npu_flow_plan.touches_cluster
 
-# They hold slots, and the hosts that wait for those could otherwise take every fork first.
-- name: Finish the nodes that an earlier run left in maintenance
-  npuops.provision.npu_node:
-    do: change
-  when: inventory_hostname in __npu_flow_plan.resuming
-
-# A host keeps its fork until it is done, so one that holds a slot never waits for those that want it.
+# With more hosts than forks, a fork works for whichever host has its turn. So a host that waits for its jobs has none.
 - name: Change and verify the node
   npuops.provision.npu_node:
     do: change
+    turn: "{{ __npu_flow_fork.next | default(omit) }}"
+    is_last: "{{ __npu_flow_turn + 1 == __npu_flow_plan.turns }}"
+  delegate_to: "{{ __npu_flow_fork.next.host | default(omit) }}"
+  register: __npu_flow_fork
+  loop: "{{ range(__npu_flow_plan.turns) }}"
+  loop_control:
+    loop_var: __npu_flow_turn
+    label: "{{ inventory_hostname }}"
+    break_when: __npu_flow_fork.next is not defined

@@ -16,6 +16,10 @@ argument_specs:
         description: >-
           Label selector of the pods that may be evicted although they hold a card, have no controller or have local
           data.
+      npu_evict_after:
+        type: str
+        description: >-
+          How long those pods get between our notice and their eviction, such as 2h. Unset, they get no notice.
       npu_stop_containers:
         type: bool
         default: false
@@ -23,7 +27,7 @@ argument_specs:
       npu_drain_timeout:
         type: int
         default: 600
-        description: Seconds that a node waits for its work to finish before it is reported as pending.
+        description: Seconds that a cordoned node waits for its pods to leave before it is reported as pending.
       npu_reboot_timeout:
         type: int
         default: 1800
@@ -35,3 +39,15 @@ argument_specs:
       npu_start_before:
         type: str
         description: A time with its zone, such as 2027-01-31T06:00+08:00, after which no node starts.
+      npu_rollout_wait:
+        type: str
+        description: >-
+          How long the run stays for nodes that are busy, such as 90m or 3d. Unset, it is npu_drain_timeout plus
+          npu_evict_after.
+      npu_window:
+        type: str
+        description: >-
+          When nodes may be worked on, such as Mon-Fri 22:00-06:00 Asia/Shanghai. Separate several with semicolons.
+      npu_maintenance_time:
+        type: str
+        description: How long one node is expected to take, such as 25m. Unset, it is estimated.

@@ -23,8 +23,8 @@ def _proven_counts(nodes: Iterable[Node]) -> str:
     """Prometheus forgets a lost chip after a day. A proof does not, until the new count is accepted."""
     names = defaultdict(list)
     for node in nodes:
-        if node.proof:
-            names[node.proof.chips].append(node.name.replace(".", "[.]"))
+        if node.known_chips:
+            names[node.known_chips].append(node.name.replace(".", "[.]"))
     return "".join(
         f'{count} * group by (instance) (up{{JOBS, instance=~"{"|".join(sorted(names[count]))}"}}) or '
         for count in sorted(names)

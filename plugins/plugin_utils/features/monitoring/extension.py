@@ -9,6 +9,7 @@ from ...host.extension import ClusterLink, ClusterWork, Extension
 from ...host.fleet import Fleet, FleetPlan
 from ...host.vendor import Prover
 from ...kube.cluster import Cluster
+from ...kube.nodes import COUNT_LABEL
 from ...steps.objects import RemoveObjects
 from ...steps.verify import Verify
 from . import dashboards
@@ -64,8 +65,8 @@ def _counts_change(fleet: Fleet, result: FleetPlan) -> bool:
     """The alerts hold each Node's proven count of chips."""
     for host in result.going(fleet.hosts) if running(fleet.cluster) and not fleet.run.reads_only else []:
         node, step = fleet.node_of(host), result.nodes[host.host].find(Verify)
-        proven = node.proof.chips if node and node.proof else 0
-        if step and step.workload is Prover.POD and proven != host.cards.chip_count:
+        is_recorded = COUNT_LABEL in result.nodes[host.host].labels or (step and step.workload is Prover.POD)
+        if node and is_recorded and node.known_chips != host.cards.chip_count:
             return True
     return False
 
