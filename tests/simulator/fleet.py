@@ -87,7 +87,7 @@ def add_machine(world, machine, provisioned=False):
     # An earlier release's proof does not name its image.
     image = DEFAULT_IMAGE if world.random.random() < 0.8 else ""
     machine.images = [{"names": [image]}] if image else []
-    proof = Proof(machine.boot_id, CHIP, CHIPS, {CARD: CHIPS}, OLD, OLD, "", image)
+    proof = Proof(machine.boot_id, CHIP, world.chips, {CARD: world.chips}, OLD, OLD, "", image)
     machine.join_cluster(labels, proof.annotation() | AddedLabels(sorted(labels)).annotation())
 
 

@@ -7,7 +7,7 @@ from .kubelet import Behaviour, Kubelet
 from .node_programs import NodePrograms
 from .objects import EMPTY, labels_of
 from .placement import devices_of
-from .vendor import CARD, CHIPS, GOOD_OUTPUT, NEW, PLUGIN
+from .vendor import CARD, GOOD_OUTPUT, NEW, PLUGIN
 
 # How a bad release shows itself.
 DEFECTS = ("does not build", "loses a chip", "fails the pod")
@@ -55,7 +55,7 @@ class Machine(Kubelet):
         """How many of them the running driver has started."""
         if not self.running:
             return 0
-        return CHIPS - 1 if self.has_defect(self.running, "loses a chip") else CHIPS
+        return self.world.chips - self.has_defect(self.running, "loses a chip")
 
     @property
     def held_outside(self):

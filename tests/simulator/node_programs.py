@@ -10,7 +10,7 @@ from plugins.module_utils.base.errors import NodeError
 from plugins.module_utils.system import drivers, reboot
 
 from .clock import Lock
-from .vendor import CHIPS, SHA256
+from .vendor import SHA256
 
 BUILD_SECONDS, REMOVAL_SECONDS = 4, 3
 KERNEL = "6.1.0"
@@ -106,7 +106,7 @@ class NodePrograms:
         kernels = [KERNEL] if machine.installed else []
         return CONSTANT_FACTS | {
             "identity": self.identity(),
-            "pci": [CARD_FUNCTION] * CHIPS if machine.has_cards else [],
+            "pci": [CARD_FUNCTION] * machine.world.chips if machine.has_cards else [],
             "virtual": machine.virtual,
             "kernel": {"running": KERNEL, "next": KERNEL, "with_headers": [KERNEL], "with_driver": kernels},
             "driver": driver,

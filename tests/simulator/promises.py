@@ -25,7 +25,7 @@ from .machine import app_of, is_validation
 from .objects import EMPTY, controller_of, is_finished, is_ready, is_terminating, labels_of
 from .placement import devices_of
 from .task import RunTask
-from .vendor import CHIPS, GATE, NEW, OLD, PLUGIN
+from .vendor import GATE, NEW, OLD, PLUGIN
 
 
 class BrokenPromise(BaseException):
@@ -172,7 +172,7 @@ class Promises:
         if machine.programs.flashing:
             raise BrokenPromise("flash", f"{task} reboots {name} during a flash")
         is_live = (machine.running, machine.firmware) == (machine.installed, machine.flashed)
-        chips_may_start = machine.installed_this_boot and machine.chips < CHIPS
+        chips_may_start = machine.installed_this_boot and machine.chips < self._world.chips
         if is_live and not (machine.reboot_requested or chips_may_start):
             raise BrokenPromise("one reboot", f"{task} reboots {name}, where nothing waits for that")
         if machine.records.get("install") and task.playbook.goal is not Goal.UNINSTALL:

@@ -3,11 +3,13 @@
 from collections import Counter
 
 from .cluster import Cluster
+from .vendor import CHIPS
 
 
 class World:
-    def __init__(self, clock, random):
-        self.clock, self.random = clock, random
+    def __init__(self, clock, random, chips=CHIPS):
+        """Each machine with cards has `chips` of them."""
+        self.clock, self.random, self.chips = clock, random, chips
         self.cluster = Cluster(clock, lambda pod: self.machines[pod["spec"]["nodeName"]].behaviour_of(pod))
         self.store = self.cluster.store
         self.machines = {}

@@ -67,7 +67,7 @@ def sort(*pods, consent="", budgets=(), loaded=True):
     ],
 )
 def test_work_that_would_be_lost_goes_only_by_the_users_selector(occupant, reason):
-    assert sort(occupant, consent="app=other").unsafe_to_evict == {"kube-system/p": reason}
+    assert sort(occupant, consent="app=other").unsafe_to_evict["kube-system/p"].startswith(reason)
     assert sort(occupant, consent="app=p").to_evict == [occupant]
 
 

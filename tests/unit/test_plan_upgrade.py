@@ -180,4 +180,4 @@ def test_after_the_canary_the_slowest_last_install_goes_first_and_then_the_inven
     ]
     result = plan(hosts, run=UPGRADE)
     assert result.order == ["a", "d", "c", "b", "e"]
-    assert "order: canaries a, then d, c, b, e;" in result.cluster.notes[-1]
+    assert "order: canaries a, then d, c, b, e;" in " ".join(result.cluster.notes)

@@ -1,0 +1,70 @@
+"""An upgrade of a busy fleet, in the simulator: our planner and state machine against two models of older policies."""
+
+import math
+import statistics
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from multiprocessing import get_context
+
+from . import policies
+from .jobs import CLUSTERS
+from .ours import ours
+from .pool import BUDGET, CARDS, NODE_SECONDS, NODES, NODES_FOR_90_PERCENT
+
+# The policy was tuned on seeds below 100.
+SEEDS = range(1001, 1011)
+POLICIES = {"ours": ours, "in_slot": policies.in_slot, "rerun": policies.rerun, "jobs_alone": policies.jobs_alone}
+# Each key's baseline, and what is compared.
+RATIOS = {
+    "busy_time": ("in_slot", "hours"),
+    "busy_idle_cards": ("in_slot", "card_hours"),
+    "busy_vs_rerun": ("rerun", "hours"),
+}
+# The budget always full, and no card closed in vain.
+FLOOR = {
+    "hours": math.ceil(NODES_FOR_90_PERCENT / BUDGET) * NODE_SECONDS / 3600,
+    "card_hours": NODES * CARDS * NODE_SECONDS / 3600,
+}
+
+
+def _run(case):
+    cluster, policy, seed = case
+    return POLICIES[policy](CLUSTERS[cluster], seed)
+
+
+def measure(seeds=SEEDS):
+    cases = list(product(CLUSTERS, POLICIES, seeds))
+    with ProcessPoolExecutor(2, get_context("fork")) as workers:
+        results = dict(zip(cases, workers.map(_run, cases), strict=True))
+
+    def median(cluster, policy, figure):
+        return statistics.median(results[cluster, policy, seed][figure] for seed in seeds)
+
+    def ratios(over):
+        """By key: each cluster's median of the seeds' ratios, and their geometric mean."""
+        found = {}
+        for key, (baseline, figure) in RATIOS.items():
+            by_cluster = {
+                cluster: statistics.median(
+                    results[cluster, baseline, seed][figure] / over(cluster, seed, figure) for seed in seeds
+                )
+                for cluster in CLUSTERS
+            }
+            by_cluster["mean"] = statistics.geometric_mean(by_cluster.values())
+            found[key] = {name: round(value, 2) for name, value in by_cluster.items()}
+        return found
+
+    by_key = ratios(lambda cluster, seed, figure: results[cluster, "ours", seed][figure])
+    return {
+        "ratios": {key: found["mean"] for key, found in by_key.items()},
+        "by_cluster": by_key,
+        "at_the_floor": ratios(lambda cluster, seed, figure: FLOOR[figure]),
+        "if_only_the_first_jobs_held_nodes": ratios(
+            lambda cluster, seed, figure: max(FLOOR[figure], results[cluster, "jobs_alone", seed][figure])
+        ),
+        "floor": FLOOR,
+        "medians": {
+            cluster: {policy: {name: round(median(cluster, policy, name), 1) for name in FLOOR} for policy in POLICIES}
+            for cluster in CLUSTERS
+        },
+    }
