@@ -34,7 +34,8 @@ def start_upgrade(pool, seed, budget=BUDGET, node_seconds=NODE_SECONDS, wait=LIM
     world = World(pool.clock, Random(seed), CARDS)
     world.inventory = [f"n{node}" for node in pool.nodes]
     for name in world.inventory:
-        fleet.add_machine(world, machine := Machine(world, name, has_cards=True, virtual=virtual), provisioned=True)
+        machine = Machine(world, name, has_cards=True, virtual=virtual)
+        fleet.add_machine(world, machine, provisioned=True, share_of_old_proofs=0)
         machine.flash_seconds = node_seconds - OTHER_SECONDS
     fleet.add_plugin(world, [])
     pool.clock.run(pool.clock.now() + 5)

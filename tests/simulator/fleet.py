@@ -76,7 +76,7 @@ def add_plain_worker(world, name):
     add_machine(world, Machine(world, name, False))
 
 
-def add_machine(world, machine, provisioned=False):
+def add_machine(world, machine, provisioned=False, share_of_old_proofs=0.2):
     world.machines[machine.node_name] = machine
     if not provisioned:
         machine.join_cluster()
@@ -85,7 +85,7 @@ def add_machine(world, machine, provisioned=False):
     machine.records["driver"] = {"ours": True, "flashed": OLD}
     labels = GATE | {f"{PREFIX}chip": CHIP, f"{PREFIX}product": "Toy"}
     # An earlier release's proof does not name its image.
-    image = DEFAULT_IMAGE if world.random.random() < 0.8 else ""
+    image = DEFAULT_IMAGE if world.random.random() < 1 - share_of_old_proofs else ""
     machine.images = [{"names": [image]}] if image else []
     proof = Proof(machine.boot_id, CHIP, world.chips, {CARD: world.chips}, OLD, OLD, "", image)
     machine.join_cluster(labels, proof.annotation() | AddedLabels(sorted(labels)).annotation())

@@ -20,7 +20,7 @@
     is_last: "{{ __npu_flow_turn + 1 == __npu_flow_plan.turns }}"
   delegate_to: "{{ __npu_flow_fork.next.host | default(omit) }}"
   register: __npu_flow_fork
-  loop: "{{ range(__npu_flow_plan.turns) }}"
+  loop: "{{ range(__npu_flow_plan.turns) | list }}"
   loop_control:
     loop_var: __npu_flow_turn
     label: "{{ inventory_hostname }}"

@@ -50,15 +50,16 @@ def foresee(kube: Kube, choices: Choices, workloads: list[Workload], written: li
         if not any(item.component == key and item.kind == "DaemonSet" for item in result):
             result.append(_stand_in(key, choices, section, live.namespace if live else ""))
         result = [_tolerating(item, tolerations) if item.component == key else item for item in result]
-    return result
+    # The operator chooses a prebuilt driver's image for each node, whatever its DaemonSet says.
+    return [_without_images(item) if item.component == "driver" and choices.prebuilt_driver else item for item in result]
 
 
 def _stand_in(key: str, choices: Choices, section: Json, operators_namespace: str) -> Workload:
     row, settings, image = table("components")[key], choices.settings, section.get("imageSpec", {})
     in_own_namespace = settings.operator_delivery == "helm" and "namespace" in row
     namespace = row["namespace"] if in_own_namespace else operators_namespace or settings.operator_namespace
-    # The operator fills in what its policy leaves out, and chooses a prebuilt driver's tag for each kernel.
-    is_named = all(map(image.get, IMAGE_PARTS)) and not (key == "driver" and choices.prebuilt_driver)
+    # The operator fills in what its policy leaves out.
+    is_named = all(map(image.get, IMAGE_PARTS))
     container = {
         "name": "main",
         "image": "{registry}/{repository}:{tag}".format_map(image) if is_named else UNKNOWN_IMAGE,
@@ -73,4 +74,11 @@ def _stand_in(key: str, choices: Choices, section: Json, operators_namespace: st
 def _tolerating(workload: Workload, tolerations: list[Json]) -> Workload:
     spec = workload.template.get("spec", {})
     spec = spec | {"tolerations": [*(spec.get("tolerations") or []), *tolerations]}
+    return replace(workload, template=workload.template | {"spec": spec})
+
+
+def _without_images(workload: Workload) -> Workload:
+    spec = workload.template["spec"]
+    kinds = [kind for kind in ("initContainers", "containers") if spec.get(kind)]
+    spec = spec | {kind: [item | {"image": UNKNOWN_IMAGE} for item in spec[kind]] for kind in kinds}
     return replace(workload, template=workload.template | {"spec": spec})
