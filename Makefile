@@ -13,7 +13,7 @@ export PATH := $(BIN):$(PATH)
 comma := ,
 is_new_enough = $(shell $(1) -c 'import sys; sys.exit(sys.version_info < ($(subst .,$(comma),$(PYTHON_VERSION))))' 2>/dev/null && echo yes)
 
-.PHONY: demo test check lint types unit scenario simulate bench galaxy campaign lab-down docs
+.PHONY: demo test check lint types unit scenario simulate bench galaxy vm campaign lab-down docs
 # Targets share one lab.
 .NOTPARALLEL:
 
@@ -53,6 +53,9 @@ bench: $(READY)
 
 galaxy: $(READY)
 	$(BIN)/python -m tests.galaxy
+
+vm: $(READY)
+	pytest --exitfirst --verbose --durations=0 tests/vm
 
 campaign: $(READY)
 	$(BIN)/python -m tests.campaign

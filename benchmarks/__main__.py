@@ -5,10 +5,11 @@ import sys
 
 from tests.lab.api import Lab
 
-from . import fleet, interfaces, memory, rollout, scale
+from . import busy, fleet, interfaces, memory, rollout, scale
 from .timing import ROOT
 
 PARTS = {
+    "busy": busy.measure,
     "fleet": fleet.measure,
     "unpacking": fleet.measure_unpacking,
     "slow_link": fleet.measure_slow_link,

@@ -1,9 +1,12 @@
-"""A clean copy of the project, as a clone would have it."""
+"""Clean copies of the project, as a clone would have them."""
 
 import shutil
 import subprocess
 
 from .lab.paths import ROOT
+
+# A shallow clone does not have it.
+FORMAT_1_COMMIT = "333a9a1"
 
 
 def copy_to(folder):
@@ -15,3 +18,10 @@ def copy_to(folder):
         if (ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+
+
+def at_commit(commit, folder):
+    folder.mkdir(exist_ok=True)
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    subprocess.run(["tar", "--extract"], input=archive.stdout, cwd=folder, check=True)
+    return folder

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
 
-from . import policies
+from . import in_the_lab, policies
 from .jobs import CLUSTERS
 from .ours import ours
 from .pool import BUDGET, CARDS, NODE_SECONDS, NODES, NODES_FOR_90_PERCENT
@@ -32,7 +32,12 @@ def _run(case):
     return POLICIES[policy](CLUSTERS[cluster], seed)
 
 
-def measure(seeds=SEEDS):
+def measure():
+    simulated, real = simulate(), in_the_lab.measure()
+    return simulated | {"ratios": simulated["ratios"] | {"out_of_service": real.pop("out_of_service")}, "lab": real}
+
+
+def simulate(seeds=SEEDS):
     cases = list(product(CLUSTERS, POLICIES, seeds))
     with ProcessPoolExecutor(2, get_context("fork")) as workers:
         results = dict(zip(cases, workers.map(_run, cases), strict=True))

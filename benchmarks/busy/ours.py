@@ -17,8 +17,8 @@ from tests.simulator.world import World
 
 from .pool import BUDGET, CARDS, CLOSED, LIMIT, NODE_SECONDS, Pool
 
-# What a simulated node takes on average beside its flash: the build, the reboot and the verification.
-OTHER_SECONDS = 40
+# What a simulated node takes beside its build: the drain, the plugin's restart and the validation pod.
+OTHER_SECONDS = 8
 # AWX's default.
 FORKS = 5
 
@@ -30,20 +30,21 @@ def ours(trace, seed):
         return pool.run()
 
 
-def start_upgrade(pool, seed, budget=BUDGET, node_seconds=NODE_SECONDS, wait=LIMIT, virtual=False):
+def start_upgrade(pool, seed, budget=BUDGET, node_seconds=NODE_SECONDS):
     world = World(pool.clock, Random(seed), CARDS)
     world.inventory = [f"n{node}" for node in pool.nodes]
     for name in world.inventory:
-        machine = Machine(world, name, has_cards=True, virtual=virtual)
+        # A virtual machine has no flash and no reboot, whose length would be drawn.
+        machine = Machine(world, name, has_cards=True, virtual=True)
         fleet.add_machine(world, machine, provisioned=True, share_of_old_proofs=0)
-        machine.flash_seconds = node_seconds - OTHER_SECONDS
+        machine.build_seconds = node_seconds - OTHER_SECONDS
     fleet.add_plugin(world, [])
     pool.clock.run(pool.clock.now() + 5)
     world.promises, world.faults = Promises(world, budget), Faults(world)
     world.faults.stop()
     _connect(pool, world)
     settings = default_settings().changed(
-        driver_version=NEW, max_unavailable=str(budget), rollout_wait=wait, install_timeout=1800, reboot_timeout=1800
+        driver_version=NEW, max_unavailable=str(budget), rollout_wait=LIMIT, install_timeout=1800, reboot_timeout=1800
     )
     world.playbooks.append(Playbook(world, "upgrade", Goal.UPGRADE, settings, world.inventory, FORKS))
     return world

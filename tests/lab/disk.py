@@ -72,7 +72,7 @@ def create(profile, kubelet):
         _kubespray_programs(root)
     _units(root, units)
     _python(root, profile)
-    _hardware(root, profile)
+    write_hardware(root, profile)
     _kernel(root, profile)
     _login(root, profile)
     _repository(root, profile)
@@ -128,7 +128,7 @@ def _python(root, profile):
         write(dnf, f"#!{PRIVATE_PYTHON}\n{program}", 0o755)
 
 
-def _hardware(root, profile):
+def write_hardware(root, profile):
     lab = root / "etc/lab"
     write(lab / "hardware.json", json.dumps(profile.hardware()) + "\n")
     write(root / "etc/machine-id", profile.identifier("machine").hex + "\n")

@@ -37,13 +37,13 @@ CONDA_PACKAGES = [
 ]
 
 
-def install_debian_packages():
+def install_debian_packages(names=DEBIAN_PACKAGES):
     # Provides counts too: Docker's own containerd.io supplies runc, and installing Debian's would remove it.
     listing = call("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n")
     present = {
         word for line in listing.splitlines() if line.startswith("installed ") for word in line.replace(",", "").split()
     }
-    if missing := [name for name in DEBIAN_PACKAGES if name not in present]:
+    if missing := [name for name in names if name not in present]:
         print("lab: installing", *missing, file=sys.stderr)
         env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
         call("apt-get", "update")

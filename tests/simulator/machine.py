@@ -38,7 +38,7 @@ class Machine(Kubelet):
         self.held_from = self.held_until = -math.inf
         # How long such a process keeps them after each boot.
         self.held_after_boot = 0
-        self.flash_seconds = 6
+        self.build_seconds, self.flash_seconds = 4, 6
         self.programs = NodePrograms(self)
         self._plugin_offers = 0
 

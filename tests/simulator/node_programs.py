@@ -12,7 +12,7 @@ from plugins.module_utils.system import drivers, reboot
 from .clock import Lock
 from .vendor import SHA256
 
-BUILD_SECONDS, REMOVAL_SECONDS = 4, 3
+REMOVAL_SECONDS = 3
 KERNEL = "6.1.0"
 ROOT = "/usr/local/toy"
 CARD_FUNCTION = dict.fromkeys(("address", "class", "subsystem_vendor", "subsystem_device", "driver"), "")
@@ -159,7 +159,7 @@ class NodePrograms:
         if part == "firmware":
             self._flash(version, timeout)
         else:
-            self._clock.sleep(BUILD_SECONDS)
+            self._clock.sleep(machine.build_seconds)
             if machine.has_defect(version, "does not build"):
                 raise NodeError("The driver installer failed: the module did not build.")
             machine.installed = version

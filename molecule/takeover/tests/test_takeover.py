@@ -1,21 +1,12 @@
-import subprocess
-
 import pytest
 
-from tests import evidence
+from tests import evidence, project
 from tests.fleet import NEW, OLD, Counts, Fleet, assert_runs
-from tests.playbooks import ROOT
-
-# Its records have format 1. A shallow clone does not have this commit.
-EARLIER_COMMIT = "333a9a1"
 
 
 @pytest.fixture(scope="module")
 def earlier_checkout(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("earlier")
-    archive = subprocess.run(["git", "archive", EARLIER_COMMIT], cwd=ROOT, stdout=subprocess.PIPE, check=True)
-    subprocess.run(["tar", "--extract"], input=archive.stdout, cwd=folder, check=True)
-    return folder
+    return project.at_commit(project.FORMAT_1_COMMIT, tmp_path_factory.mktemp("earlier"))
 
 
 @pytest.fixture(scope="module")

@@ -51,7 +51,9 @@ def foresee(kube: Kube, choices: Choices, workloads: list[Workload], written: li
             result.append(_stand_in(key, choices, section, live.namespace if live else ""))
         result = [_tolerating(item, tolerations) if item.component == key else item for item in result]
     # The operator chooses a prebuilt driver's image for each node, whatever its DaemonSet says.
-    return [_without_images(item) if item.component == "driver" and choices.prebuilt_driver else item for item in result]
+    return [
+        _without_images(item) if item.component == "driver" and choices.prebuilt_driver else item for item in result
+    ]
 
 
 def _stand_in(key: str, choices: Choices, section: Json, operators_namespace: str) -> Workload:

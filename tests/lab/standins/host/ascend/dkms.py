@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import driver_tree, kernel, node
+from . import driver_tree, kernel, node, real_module
 
 NAME, VERSION = "davinci_ascend", "1.0"
 SOURCE = Path(f"/usr/src/{NAME}-{VERSION}")
@@ -29,6 +29,8 @@ def has_headers(release):
 
 
 def installed_version(release):
+    if real_module.is_wanted():
+        return real_module.installed_version(release)
     return driver_tree.read_pairs(module_folder(release) / "drv_pcie_host.ko").get("version")
 
 
@@ -39,6 +41,8 @@ def built_kernels():
 def write_source(driver_version):
     node.write(SOURCE / "dkms.conf", f'PACKAGE_NAME="{NAME}"\nPACKAGE_VERSION="{VERSION}"\nAUTOINSTALL="yes"\n')
     node.write(SOURCE / "driver_version", driver_version)
+    if real_module.is_wanted():
+        real_module.write_source(SOURCE, driver_version)
 
 
 def compile_modules(release, folder):
@@ -72,11 +76,17 @@ def build(release):
 
 
 def install(release):
+    if real_module.is_wanted():
+        if (result := real_module.dkms_install(f"{NAME}/{VERSION}", release)).returncode:
+            raise DkmsError(result.stdout, result.returncode)
+        return
     build(release)
     shutil.copytree(ADDED / release / ARCH / "module", module_folder(release), dirs_exist_ok=True)
 
 
 def remove_modules(release):
+    if real_module.is_wanted():
+        real_module.remove(release)
     for name in kernel.MODULES:
         (module_folder(release) / f"{name}.ko").unlink(missing_ok=True)
     shutil.rmtree(ADDED / release, ignore_errors=True)

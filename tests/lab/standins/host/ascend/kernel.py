@@ -7,7 +7,7 @@ import pwd
 import stat
 from pathlib import Path
 
-from . import board, driver_tree, node, releases
+from . import board, driver_tree, node, real_module, releases
 
 RELEASE = os.uname().release
 MODULES = ("drv_pcie_host", "drv_seclib_host", "drv_pcie_hdc_host", "drv_vascend", "ts_agent")
@@ -28,6 +28,8 @@ def load(version, tree):
     if not chips:
         return
     unload()
+    if real_module.is_wanted():
+        real_module.load()
     names = [*CONTROL_DEVICES, *(f"davinci{each.logic_id}" for each in chips)]
     if chip == "910b":
         names.append("dvpp_cmdlist")
@@ -46,6 +48,8 @@ def load(version, tree):
 
 
 def unload():
+    if real_module.is_wanted():
+        real_module.unload()
     (STATE / "driver").unlink(missing_ok=True)
     for device in [*Path("/dev").glob("davinci*"), *(Path("/dev", n) for n in (*CONTROL_DEVICES, "dvpp_cmdlist"))]:
         device.unlink(missing_ok=True)
