@@ -167,3 +167,14 @@ def test_nodes_start_only_while_they_fit_into_a_recurring_window(scene):
     starts = sorted(scene.began.values())
     assert all(window.next_start(EPOCH + start, 1240) == EPOCH + start for start in starts)
     assert starts[-1] - starts[0] > DAY - HOUR
+
+
+def test_a_chip_that_goes_missing_during_the_wait_is_no_evidence_against_the_release(scene, monkeypatch):
+    scene.job("short", 1, "n0", seconds=200)
+    scene.upgrade(rollout_wait=HOUR)
+    scene.until(100)
+    chips = Machine.chips.fget
+    monkeypatch.setattr(Machine, "chips", property(lambda machine: chips(machine) - (machine.node_name == "n0")))
+    scene.until(HOUR)
+    assert [item["code"] for item in scene.run.result["nodes"]["n0"]["problems"]] == ["chip-count"]
+    assert "n0" not in scene.began

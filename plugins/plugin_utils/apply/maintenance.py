@@ -7,7 +7,7 @@ from ...module_utils.system import npu_facts
 from ..core.errors import Failure, Pending, ProvisionError
 from ..core.findings import Problem
 from ..core.steps import Phase, Step, Undo
-from ..host import proof
+from ..host import health, proof
 from ..host.node_plan import Target, Verdict
 from ..host.vendor import Prover
 from ..host.work import Work
@@ -41,6 +41,12 @@ TRANSITIONS: dict[State | None, set[State | None]] = {
 }
 # A fault of one machine says nothing about the release, so another node may take over as the canary.
 OWN_FAULTS = {"chip-count", "chip-health", "controller", "next-kernel", "driver-path"}
+# A node that has waited for longer is observed and planned again.
+PLAN_HOLDS_SECONDS = 600
+
+
+def _records_differ(planned: Node, node: Node) -> bool:
+    return bool(node.claim) or (planned.claim, planned.proof, planned.boot_id) != (None, node.proof, node.boot_id)
 
 
 class Maintenance:
@@ -73,18 +79,16 @@ class Maintenance:
     def _plan_again_if_needed(self) -> None:
         """Another run may have been here since the plan was made, or may have left an installer running."""
         work, planned = self._work, self._progress.node
-        if not planned:
-            return
-        node = work.node()
-        same_records = (planned.claim, planned.proof, planned.boot_id) == (node.claim, node.proof, node.boot_id)
-        if same_records and not node.claim and not self._driver_has_changed(node):
+        node = work.node() if planned else None
+        is_old = work.waiter.timestamp() - (self._progress.planned_at or work.run.now) > PLAN_HOLDS_SECONDS
+        if not (is_old or (planned and node and _records_differ(planned, node)) or self._host_has_changed(node)):
             return
         look = partial(npu_facts.observe_when_idle, request=work.facts_request)
         seen = work.observe(
             work.link.run_job(look, 2 * work.seen.settings.install_timeout, "an earlier run's installer")
         )
         plan = plan_target(Target(seen, node, self._session.store.get(CLUSTER), work.run, work.choices))
-        if plan.skipped:
+        if node and plan.skipped:
             check_not_skipped(node)
         if plan.problems:
             raise Failure(*plan.problems)
@@ -95,19 +99,26 @@ class Maintenance:
                 else Verify("verify the driver", Prover.NOTHING, True)
             )
         self._progress.plan, self._release = plan, (seen.cards.chip, plan.version)
+        self._progress.planned_at = work.waiter.timestamp()
         carry_out(work, Phase.PREPARE)
 
-    def _driver_has_changed(self, node: Node) -> bool:
+    def _host_has_changed(self, node: Node | None) -> bool:
+        """A chip that has fallen sick since the plan must not pass for evidence against the release."""
+        plan, before = self._progress.plan, self._work.seen.driver
+        if not (plan.rollback or (node and self._may_have_another_driver(node))):
+            return False
+        seen = self._work.observe()
+        has_other_faults = bool(plan.rollback) and health.chip_faults(seen, node) != plan.faults_before
+        return has_other_faults or (before.state, before.installed) != (seen.driver.state, seen.driver.installed)
+
+    def _may_have_another_driver(self, node: Node) -> bool:
         """A run that found every card busy leaves no new proof, but it has written the Node.
 
         The Node was read after the host was observed, so the two may also disagree from the start.
         """
         seen, known = self._work.seen, self._session.store.get(LABELLED).get(node.name, self._work.planned_node)
         is_bare = seen.driver.absent and not (node.proof or any(map(node.count, seen.allocatable)))
-        if node.version == known.version and (is_bare or proof.holds(seen, node)):
-            return False
-        before, now = seen.driver, self._work.observe().driver
-        return (before.state, before.installed) != (now.state, now.installed)
+        return not (node.version == known.version and (is_bare or proof.holds(seen, node)))
 
     def _change_or_roll_back(self) -> None:
         if not self._own.claim:

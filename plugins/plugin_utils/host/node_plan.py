@@ -106,6 +106,8 @@ class Progress:
     pending: bool = False
     # Its problems are only why its last turn came to nothing.
     put_off: bool = False
+    # As a Unix time, if its plan has been made again.
+    planned_at: float = 0.0
     # By the clock: when its images were pulled ahead of its turn.
     pulled_at: float = float("-inf")
     rebooted: bool = False
