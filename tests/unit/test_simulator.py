@@ -77,7 +77,7 @@ def an_api_error_is_evidence_against_the_release(monkeypatch):
             raise Failure(*as_evidence(error.problems)) from error
 
     monkeypatch.setattr(Verify, "apply", blaming)
-    monkeypatch.setattr(Kube.__init__, "__defaults__", (None, (), None))
+    monkeypatch.setattr(Kube.__init__, "__defaults__", (None, (), None, None))
     monkeypatch.setattr(KubeError, "temporary", False)
 
 

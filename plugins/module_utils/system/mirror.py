@@ -55,7 +55,7 @@ WantedBy=multi-user.target
 
 
 def look(arrival: Json) -> Json:
-    return {"files": package_store.shelf(FOLDER, arrival), **machine.system()}
+    return {"files": package_store.shelf(FOLDER, arrival), "has_nginx": bool(which("nginx")), **machine.system()}
 
 
 def configuration(port: int, files: dict[str, str]) -> str:
@@ -68,12 +68,13 @@ def configuration(port: int, files: dict[str, str]) -> str:
     return CONFIG_TEXT.substitute(port=port, locations="\n".join(locations))
 
 
-def serve(port: int, files: dict[str, str], archive: Json, route: Json, timeout: int, check_mode: bool) -> Json:
-    installs = not which("nginx")
-    if installs and not check_mode:
-        os_packages.install(["nginx"], archive, route, timeout)
-        # The package starts a default site.
-        _systemctl("disable", "--now", "nginx")
+def install_nginx(archive: Json, route: Json, timeout: int) -> None:
+    os_packages.install(["nginx"], archive, route, timeout)
+    # The package starts a default site.
+    _systemctl("disable", "--now", "nginx")
+
+
+def serve(port: int, files: dict[str, str], check_mode: bool) -> Json:
     changes = write_text(CONFIG, configuration(port, files), check_mode)
     changes += write_text(UNIT, UNIT_TEXT.substitute(nginx=which("nginx") or "/usr/sbin/nginx"), check_mode)
     stopped = any(run(["systemctl", question, UNIT.name]).code for question in ("is-active", "is-enabled"))
@@ -81,7 +82,7 @@ def serve(port: int, files: dict[str, str], archive: Json, route: Json, timeout:
         _systemctl("daemon-reload")
         _systemctl("enable", UNIT.name)
         _systemctl("restart", UNIT.name)
-    return {"changed": bool(installs or changes or stopped), "diff": changes}
+    return {"changed": bool(changes or stopped), "diff": changes}
 
 
 def take_down(check_mode: bool) -> Json:

@@ -9,7 +9,7 @@ from functools import partial
 from .errors import Failure, ProvisionError
 from .findings import Problem
 
-FIRST_PAUSE, LONGEST_PAUSE = 0.5, 5.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.2, 5.0
 QUIET_SECONDS, HEARTBEAT_SECONDS = 3, 30
 
 

@@ -36,12 +36,20 @@ class Link:
     def call[Result](self, call: partial[Result], seconds: float = 300, code: str = "task") -> Result:
         return _result(call, self.transport.exchange(call, seconds), code)
 
-    def run_job[Result](self, call: partial[Result], seconds: float, what: str, boot_id: str = "") -> Result:
+    def start_job(self, call: partial[Any]) -> str:
+        """Returns at once, with the name by which `run_job` waits for it."""
+        job = uuid.uuid4().hex
+        self.transport.exchange(call, 0, job)
+        return job
+
+    def run_job[Result](
+        self, call: partial[Result], seconds: float, what: str, boot_id: str = "", job: str = ""
+    ) -> Result:
         """It runs detached, so that neither a lost connection nor our own time limit can stop it.
 
         With `boot_id`, it is not started after a lost connection or a restart, as work may have come back since.
         """
-        job, started, failures = uuid.uuid4().hex, self.waiter.clock(), 0
+        job, started, failures = job or uuid.uuid4().hex, self.waiter.clock(), 0
         while (left := started + seconds - self.waiter.clock()) > 0:
             try:
                 if failures and boot_id and not self.call(partial(jobs.has_started, job=job), 10):
