@@ -37,6 +37,11 @@ def has_started(job: str) -> bool:
     return (RESULTS / f"{job}.pid").exists()
 
 
+def forget(job: str) -> None:
+    for path in RESULTS.glob(f"{job}.*"):
+        path.unlink()
+
+
 def _start(work: Callable[[], Json], result: Path) -> int:
     pid = os.fork()
     if pid:

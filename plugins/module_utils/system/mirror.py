@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from string import Template
 
+from ..base import jobs
 from ..base.errors import Json, NodeError
-from ..base.files import diff_of, remove, write_text
+from ..base.files import diff_of, remove, remove_if_empty, write_text
 from ..base.programs import run, tail, which
 from . import machine, os_packages, package_folder, package_store
 
@@ -93,6 +94,7 @@ def take_down(check_mode: bool) -> Json:
         remove(UNIT)
         remove(CONFIG)
         package_store.clear_shelf(FOLDER)
+        remove_if_empty(jobs.RESULTS)
     return {"changed": bool(present), "diff": [diff_of(path, "present\n", "absent\n") for path in present]}
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ....module_utils.base import jobs
 from ....module_utils.system import mirror
 from ...config.settings import Settings
 from ...core import typed
@@ -64,3 +65,4 @@ def _deliver(settings: Settings, link: Link, host: MirrorHost, held: manifest.Ma
     job = link.start_job(install)
     send(name for name in absent if name not in first)
     link.run_job(install, 2 * settings.install_timeout, "the install of nginx", job=job)
+    link.call(partial(jobs.forget, job=job))
