@@ -31,7 +31,7 @@ def serving(answers):
     def send(method, path, query, body):
         if method != "GET":
             writes.append((method, body))
-            return 200, answers.pop(path) if method == "DELETE" else {}
+            return 200, answers.pop(path) if method == "DELETE" else body
         return (200, answers[path]) if path in answers else (404, {})
 
     return Kube(send), writes

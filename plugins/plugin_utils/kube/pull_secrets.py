@@ -42,15 +42,17 @@ def share(kube: Kube, settings: FleetSettings, workloads: list[Workload]) -> boo
     for namespace in {item.namespace for item in workloads}:
         here = [item for item in workloads if item.namespace == namespace]
         changed |= copy_to(kube, settings, namespace)
-        # An operator takes them off its ServiceAccounts again, so its policy names them for the pods.
-        for account in {item.service_account for item in here if not item.names_pull_secrets}:
+        pending = kube.items(f"/api/v1/namespaces/{namespace}/pods", fieldSelector="status.phase=Pending")
+        # A pod is Pending while its init container runs, too, and that may be flashing a card.
+        stuck = [pod for pod in map(Pod.of, pending) if not (pod.has_pull_secrets or pod.running)]
+        # An operator takes them off its ServiceAccounts again, so those get them only while a pod needs them.
+        needy = (item for item in here if item.helm_release or item.revision or pods_of([item], stuck))
+        for account in {item.service_account for item in needy if not item.names_pull_secrets}:
             path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}"
             changed |= _attach(kube, path, settings.image_pull_secrets)
-        # A pod takes its account's secrets when it is made, so one that came first and cannot start is made again.
-        waiting = kube.items(f"/api/v1/namespaces/{namespace}/pods", fieldSelector="status.phase=Pending")
-        for pod in pods_of(here, map(Pod.of, waiting)):
-            if not pod.has_pull_secrets:
-                delete_pod(kube, pod)
+        # A pod takes its account's secrets when it is made, so one that came first is made again.
+        for pod in pods_of(here, stuck):
+            delete_pod(kube, pod)
     return changed
 
 
