@@ -15,7 +15,7 @@ LOGS = ROOT / "build/test"
 # A scenario waits for the cluster about as long as it computes, so two of them fill two cores.
 LAB_NAMES = (NAME, f"{NAME}2")
 # They start first, so that no long one runs alone at the end.
-LONGEST = ("deliveries", "disturbances", "upgrade", "drain", "awx", "cambricon", "faults", "host")
+LONGEST = ("deliveries", "upgrade", "disturbances", "awx", "drain", "faults", "busy", "network", "host", "cambricon")
 
 
 def scenarios():
